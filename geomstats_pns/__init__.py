@@ -1,0 +1,1 @@
+"""Principal Nested Spheres for geomstats."""

@@ -1,0 +1,131 @@
+"""The only module that tells NumPy from PyTorch.
+
+Arrays live in three places:
+
+- While fitting, whatever has a row per sample is an array of the active geomstats backend, on the
+  device it came on (:func:`to_backend`), and is worked on with ``geomstats.backend``.
+- The few numbers that steer a fit or describe its result are NumPy arrays (:func:`to_host`), so a
+  fitted model is the same object under either backend.
+- A fitted map follows its input (:func:`namespace`, :func:`like`), so a tensor keeps its device and
+  gradient under either backend.
+"""
+
+import sys
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import geomstats.backend as gs
+import numpy as np
+from scipy import sparse
+
+Array: TypeAlias = Any
+"""A NumPy array or a torch tensor."""
+
+USES_TORCH: bool = gs.__name__.endswith("pytorch")
+
+# Up to this width, a triangular matrix product beats NumPy's cumsum, which works row by row.
+_SHORT_ROW = 32
+
+
+def is_tensor(array: object) -> bool:
+    """Tell whether this is a torch tensor, without importing torch."""
+    return "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor)
+
+
+def is_dask(array: object) -> bool:
+    """Tell whether this is a Dask array, without importing Dask."""
+    return "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array)
+
+
+def is_on_gpu(array: object) -> bool:
+    """Tell whether this is a tensor that lives off the CPU."""
+    return is_tensor(array) and array.device.type != "cpu"  # type: ignore[attr-defined]
+
+
+def namespace(array: Array) -> ModuleType:
+    """Return ``torch`` for a tensor and ``numpy`` for anything else."""
+    return sys.modules["torch"] if is_tensor(array) else np
+
+
+def to_host(array: Array) -> np.ndarray:
+    """Return a NumPy array, sharing memory where it can."""
+    return array.numpy(force=True) if is_tensor(array) else np.asarray(array)
+
+
+def to_backend(array: Array) -> Array:
+    """Return a float64 array of the active backend, without gradient, sharing memory if it can."""
+    if is_tensor(array):
+        array = array.detach().double()
+        return array if USES_TORCH else to_host(array)
+    array = np.asarray(array, dtype=np.float64)
+    return _share_with_torch(array) if USES_TORCH else array
+
+
+def like(values: Array, reference: Array) -> Array:
+    """Return ``values`` with the kind, dtype and device of ``reference``."""
+    if not is_tensor(reference):
+        return np.asarray(to_host(values) if is_tensor(values) else values, dtype=reference.dtype)
+    if not is_tensor(values):
+        values = _share_with_torch(np.asarray(values))
+    return values.to(device=reference.device, dtype=reference.dtype)
+
+
+def _share_with_torch(array: np.ndarray) -> Array:
+    # torch has neither read-only tensors nor negative strides.
+    if not array.flags.writeable or min(array.strides, default=0) < 0:
+        array = array.copy()
+    return sys.modules["torch"].from_numpy(array)
+
+
+def as_float_tensor(tensor: Array) -> Array:
+    """Return a dense tensor of float32 if it was that, and of float64 otherwise."""
+    torch = sys.modules["torch"]
+    if tensor.is_complex():
+        raise ValueError("Complex data not supported: pass real and imaginary parts as columns.")
+    if tensor.layout != torch.strided:
+        raise TypeError("Sparse tensors are not supported: pass a SciPy sparse matrix instead.")
+    return tensor if tensor.dtype == torch.float32 else tensor.double()
+
+
+def without_gradient(array: Array) -> Array:
+    """Return the same values, cut off from autograd."""
+    return array.detach() if is_tensor(array) else array
+
+
+def finfo(array: Array) -> Any:
+    """Return the limits (``eps``, ``tiny``, ``max``) of the array's float type."""
+    return namespace(array).finfo(array.dtype)
+
+
+def argsort(values: Array) -> Array:
+    """Return the indices that sort a vector."""
+    return namespace(values).argsort(values)
+
+
+def squared_norms(rows: Array) -> Array:
+    """Return the sum of squares along the last axis, without a temporary of the rows' size."""
+    if is_tensor(rows):
+        if rows.requires_grad:
+            return (rows * rows).sum(-1)
+        return sys.modules["torch"].linalg.vector_norm(rows, dim=-1).square()
+    if sparse.issparse(rows):
+        return rows.power(2) @ np.ones(rows.shape[1], rows.dtype)
+    if rows.shape[-1] <= 8:
+        with np.errstate(over="ignore"):
+            return np.square(rows) @ np.ones(rows.shape[-1], rows.dtype)
+    return np.einsum("...i,...i->...", rows, rows)
+
+
+def project(rows: Array, columns: Array) -> Array:
+    """Return ``rows @ columns``, laid out so that work on single columns of the result is fast."""
+    if isinstance(rows, np.ndarray) and rows.ndim == 2 and columns.shape[1] <= _SHORT_ROW:
+        return (columns.T @ rows.T).T
+    return rows @ columns
+
+
+def running_sum(rows: Array) -> Array:
+    """Return the cumulative sum along the last axis."""
+    width = rows.shape[-1]
+    if isinstance(rows, np.ndarray) and width <= _SHORT_ROW and rows.size > 1024:
+        return project(rows, np.tri(width, dtype=rows.dtype).T)
+    return rows.cumsum(-1)

@@ -1,0 +1,1 @@
+"""The estimators: parameters, warnings and fitted attributes."""
