@@ -10,13 +10,18 @@ Arrays live in three places:
   gradient under either backend.
 """
 
+import functools
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
 import geomstats.backend as gs
 import numpy as np
+import psutil
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor."""
@@ -70,6 +75,13 @@ def like(values: Array, reference: Array) -> Array:
     return values.to(device=reference.device, dtype=reference.dtype)
 
 
+def filled(size: int, value: float, reference: Array) -> Array:
+    """Return a constant vector with the kind, dtype and device of ``reference``."""
+    if is_tensor(reference):
+        return reference.new_full((size,), value)
+    return np.full(size, value, reference.dtype)
+
+
 def _share_with_torch(array: np.ndarray) -> Array:
     # torch has neither read-only tensors nor negative strides.
     if not array.flags.writeable or min(array.strides, default=0) < 0:
@@ -90,6 +102,30 @@ def as_float_tensor(tensor: Array) -> Array:
 def without_gradient(array: Array) -> Array:
     """Return the same values, cut off from autograd."""
     return array.detach() if is_tensor(array) else array
+
+
+def free_bytes(reference: object = None) -> float:
+    """Return the memory that is free where ``reference`` lives."""
+    if is_on_gpu(reference):
+        cuda, device = sys.modules["torch"].cuda, reference.device  # type: ignore[attr-defined]
+        cached = cuda.memory_reserved(device) - cuda.memory_allocated(device)
+        return cuda.mem_get_info(device)[0] + cached
+    return psutil.virtual_memory().available
+
+
+def undisturbed() -> AbstractContextManager:
+    """Keep NumPy's BLAS on one thread while torch does the heavy work.
+
+    The idle threads of either library spin on the cores that the other needs next.
+    """
+    return _numpy_blas().limit(limits=1) if USES_TORCH else nullcontext()
+
+
+@functools.cache
+def _numpy_blas() -> ThreadpoolController:
+    controller = ThreadpoolController().select(user_api="blas")
+    paths = [library["filepath"] for library in controller.info()]
+    return controller.select(filepath=[path for path in paths if "numpy" in Path(path).parent.name])
 
 
 def finfo(array: Array) -> Any:
@@ -116,11 +152,48 @@ def squared_norms(rows: Array) -> Array:
     return np.einsum("...i,...i->...", rows, rows)
 
 
+def norms(rows: Array) -> Array:
+    """Return the length along the last axis. Its gradient at zero is zero."""
+    if is_tensor(rows):
+        return sys.modules["torch"].linalg.vector_norm(rows, dim=-1)
+    return np.sqrt(squared_norms(rows))
+
+
+def squared_column_norms(matrix: Array) -> Array:
+    """Return the sum of squares down each column."""
+    return matrix.square().sum(0) if is_tensor(matrix) else np.einsum("ij,ij->j", matrix, matrix)
+
+
 def project(rows: Array, columns: Array) -> Array:
     """Return ``rows @ columns``, laid out so that work on single columns of the result is fast."""
     if isinstance(rows, np.ndarray) and rows.ndim == 2 and columns.shape[1] <= _SHORT_ROW:
         return (columns.T @ rows.T).T
     return rows @ columns
+
+
+def scale_rows(rows: Array, factors: Array) -> Array:
+    """Return each dense or sparse row times its factor."""
+    if sparse.issparse(rows):
+        data = rows.data * np.repeat(to_host(factors), np.diff(rows.indptr))
+        return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)
+    return rows * factors[:, None]
+
+
+def transposed_product(rows: Array, columns: np.ndarray) -> Array:
+    """Return ``(rows @ columns).T`` as a fresh, contiguous array of the backend."""
+    if sparse.issparse(rows):
+        return to_backend(np.ascontiguousarray((rows @ columns).T))
+    return like(columns, rows).T @ rows.T
+
+
+def gram(rows: Array) -> Array:
+    """Return ``rows.T @ rows``."""
+    if sparse.issparse(rows):
+        return (rows.T @ rows).toarray()
+    if isinstance(rows, np.ndarray) and rows.shape[1] <= 16 and len(rows) > 512:
+        # NumPy would call BLAS's symmetric product, which is several times slower on thin input.
+        return rows.T @ rows.copy(order="K")
+    return rows.T @ rows
 
 
 def running_sum(rows: Array) -> Array:

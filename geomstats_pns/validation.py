@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import sklearn
 from scipy import sparse
 from sklearn.utils import check_array
@@ -142,8 +141,7 @@ def check_directions(rows: Array, first_row: int = 0, *, unit: bool = False) -> 
             "sphere. Normalise the rows, or leave `space` out to have them read as directions."
         )
     if not in_range:
-        rows = rows / largest[:, None]
-        rows = rows.tocsr() if sparse.issparse(rows) else rows
+        rows = backend.scale_rows(rows, 1 / (largest + backend.finfo(rows).tiny))
         squares = backend.squared_norms(backend.without_gradient(rows))
     return rows, squares
 
@@ -218,7 +216,7 @@ def as_generator(random_state: Any) -> np.random.Generator:
 
 def check_memory(n_bytes: float, job: str, remedy: str) -> None:
     """Refuse a job that needs more memory than is free, before it allocates."""
-    if n_bytes > 2**27 and n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > 2**27 and n_bytes > (free := backend.free_bytes()):
         raise MemoryError(
             f"{job} needs about {n_bytes / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free. {remedy}"
         )

@@ -3,7 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
+from scipy import sparse
+
+from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.geometry import sphere
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +38,31 @@ class FrozenMap(ABC):
     def inverse(self, rows: Array, /) -> Array:
         """Map shape ``[..., n_outputs]`` back to ``[..., n_inputs]``."""
         raise TypeError(f"{type(self).__name__} has no inverse.")
+
+
+@dataclass(frozen=True, eq=False)
+class SpanningMap(FrozenMap):
+    """A map whose inverse is a combination of a few fixed rows, its atoms."""
+
+    @abstractmethod
+    def expand(self, scores: Array) -> tuple[Array, Array]:
+        """Return coefficients, ``[..., n_atoms]``, and atoms, ``[n_atoms, n_inputs]``."""
+
+    def inverse(self, scores: Array, /) -> Array:
+        """Return the rows that have these scores."""
+        coefficients, atoms = self.expand(scores)
+        return coefficients @ backend.like(atoms, scores)
+
+    def angles_to(self, points: Array, scores: Array) -> Array:
+        """Return the angle between each of the points and the inverse of its scores.
+
+        Sparse points are never made dense, at the price of an error of up to 1e-8 at tiny angles.
+        """
+        if not sparse.issparse(points):
+            return sphere.dist(sphere.normalize(points), sphere.normalize(self.inverse(scores)))
+        rows = points.astype(np.float64, copy=False)
+        coefficients, atoms = self.expand(scores.astype(np.float64))
+        inner = sphere.inner(rows @ atoms.T, coefficients)[:, 0]
+        squares = sphere.inner(coefficients @ (atoms @ atoms.T), coefficients)[:, 0]
+        outer = np.sqrt(np.maximum(squares * backend.squared_norms(rows) - inner**2, 0))
+        return np.arctan2(outer, inner).astype(points.dtype)

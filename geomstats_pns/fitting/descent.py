@@ -1,0 +1,130 @@
+"""Minimisation over unit vectors, a step at a time, so that many runs can share a data pass."""
+
+import itertools
+import math
+from collections.abc import Iterable
+from typing import TypeVar
+
+import numpy as np
+
+MESH = np.array(
+    [
+        np.divide(corner, math.hypot(*corner))
+        for corner in itertools.product(range(-2, 3), repeat=3)
+        if corner > (0, 0, 0) and 2 in map(abs, corner)
+    ]
+)
+"""Starts through half of a cube's surface. Flipping a coordinate gives the same set of lines, so a
+search from them does not depend on the signs of eigenvectors."""
+
+_LONGEST_STEP = 0.4
+# A run stays in a race while this many times its promised gain would put it in the lead.
+_OPTIMISM = 6.0
+_SAME_BASIN = math.cos(0.02)
+
+
+class Descent:
+    """A BFGS run on a cost that depends only on the direction of its argument.
+
+    The caller evaluates the cost at ``trial`` and hands it to :meth:`update`, until ``converged``.
+    Then ``trial`` is within about ``tol`` of the minimum, or as close as rounding allows.
+
+    Parameters
+    ----------
+    start : array, shape=[size]
+        A unit vector.
+    curvatures : array, shape=[size]
+        Those of a rough model of the cost, ``sum(curvatures * w**2)``.
+    tol : float
+        The angle from the minimum at which to stop.
+    """
+
+    max_stalls: float = 3
+    """Stop after this many steps that changed the cost by no more than its rounding error."""
+
+    def __init__(self, start: np.ndarray, curvatures: np.ndarray, tol: float) -> None:
+        self.trial = self.point = self.gradient = start
+        self.curvatures, self.tol = curvatures, tol
+        self.cost = math.inf
+        self.promise = 0.0
+        """The fall in cost that the next step is expected to bring."""
+        self.length, self.reach = 0.0, _LONGEST_STEP
+        self.n_iter = self.n_stalls = 0
+        self.converged = False
+        # The inverse Hessian is diag(diagonal) + left.T @ right, and is never formed.
+        self.left = self.right = np.empty((0, len(start)))
+
+    @property
+    def best(self) -> np.ndarray:
+        """The best estimate of the minimum so far."""
+        return self.trial if self.converged else self.point
+
+    def update(self, cost: float, gradient: np.ndarray, rounding: float) -> bool:
+        """Take in the trial's cost, known to within ``rounding``; tell whether it was accepted."""
+        self.n_iter += 1
+        self.n_stalls += abs(cost - self.cost) <= rounding
+        if self.n_iter == 1:
+            self.diagonal = self._first_inverse_hessian(cost)
+        else:
+            self._learn(self.trial - self.point, gradient - self.gradient)
+        accepted = cost <= self.cost + rounding
+        if accepted:
+            self.point, self.cost, self.gradient = self.trial, cost, gradient
+        self.reach = min(2 * self.reach, _LONGEST_STEP) if accepted else self.length / 3
+
+        if self.cost <= rounding or self.n_stalls >= self.max_stalls:
+            self.trial, self.promise, self.converged = self.point, 0.0, True
+        else:
+            self._propose()
+        return accepted
+
+    def _propose(self) -> None:
+        step = self._solve(self.gradient)
+        self.promise = 0.5 * (step @ self.gradient)
+        step -= (step @ self.point) * self.point
+        length, last_length = math.sqrt(step @ step), self.length
+        self.length = min(length, self.reach)
+        if length > self.reach:
+            step *= self.reach / length
+        self.trial = (self.point - step) / math.hypot(1, self.length)
+        # If steps keep shrinking at this rate, the next would be under tol: skip that data pass.
+        rate = min(max(length / last_length, 0.01), 1.0) if last_length else 1.0
+        self.converged = self.length * rate < self.tol
+
+    def _first_inverse_hessian(self, cost: float) -> np.ndarray:
+        weights = self.point * self.point
+        height, own = self.curvatures @ weights, weights.argmax()
+        # The model's gaps mean nothing below its own error.
+        gaps = np.maximum(abs(self.curvatures - height), 0.1 * abs(cost - height) + 1e-6 * cost)
+        gaps[own] = math.inf
+        gaps[own] = gaps.min()
+        return 0.5 / (gaps + 1e-200)
+
+    def _solve(self, vector: np.ndarray) -> np.ndarray:
+        return self.diagonal * vector + (self.right @ vector) @ self.left
+
+    def _learn(self, step: np.ndarray, change: np.ndarray) -> None:
+        bend = step @ change
+        if bend > 0:
+            echo = self._solve(change)
+            half = (step * (0.5 + 0.5 * (change @ echo) / bend) - echo) / bend
+        else:
+            # The cost curves downward here, so stride out in this direction.
+            half = step / (abs(step @ self.gradient) + 1e-200)
+        self.left = np.concatenate([self.left, [step, half]])
+        self.right = np.concatenate([self.right, [half, step]])
+
+
+Run = TypeVar("Run", bound=Descent)
+
+
+def contenders(runs: Iterable[Run]) -> list[Run]:
+    """Return the leader of a race, and the runs that may still overtake it from another basin."""
+    leader, *others = sorted(runs, key=lambda run: run.cost)
+    kept = [leader]
+    for run in others:
+        if run.cost - _OPTIMISM * run.promise < leader.cost and all(
+            abs(run.trial @ other.trial) < _SAME_BASIN for other in kept
+        ):
+            kept.append(run)
+    return kept

@@ -1,0 +1,83 @@
+"""Validated rows of input, ready for a solver."""
+
+from dataclasses import dataclass
+
+import geomstats.backend as gs
+import numpy as np
+from scipy import sparse
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.validation import are_unit, check_directions, warn
+
+# Smaller input is converted once and held; larger input is converted a block at a time.
+_HELD_ENTRIES = 2**25
+_EXACT = 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """Float64 unit rows, of which ``precision`` is the relative rounding error on arrival."""
+
+    rows: Rows
+    width: int
+    dim: int
+    """Dimension of the sphere that they can fill: ``width - 1``, or less for aligned shapes."""
+    precision: float
+    were_unit: bool
+
+
+def as_float64(block: Array) -> Array:
+    """Return a block of input as the solvers want it: sparse, or an array of the backend."""
+    return (
+        block.astype(np.float64, copy=False)
+        if sparse.issparse(block)
+        else backend.to_backend(block)
+    )
+
+
+def split(rows: Array) -> Rows:
+    """Cut a validated matrix of any supported kind into blocks."""
+    if backend.is_dask(rows):
+        from geomstats_pns.fitting.dask_rows import DaskRows
+
+        return DaskRows.split(rows)
+    if backend.is_on_gpu(rows) and not backend.USES_TORCH:
+        warn(
+            "This tensor is on a GPU, but the fit runs on the CPU. To fit on the device, set "
+            "GEOMSTATS_BACKEND=pytorch before importing geomstats."
+        )
+        rows = backend.to_host(rows)
+    return Rows.split(backend.without_gradient(rows))
+
+
+def hold_if_small(rows: Rows, width: int) -> Rows:
+    """Run the rows' steps once if the result is small, rather than at every pass."""
+    return rows.keep() if rows.n_rows * width <= _HELD_ENTRIES else rows
+
+
+def read_directions(rows: Rows, width: int, *, unit: bool = False) -> Directions:
+    """Check every row, and scale it to unit length. With ``unit``, it must be close already."""
+    surveys = np.array(list(rows.numbered().each(_survey, unit)))
+    extremes = np.array([surveys[:, 0].min(), surveys[:, 1].max()])
+    precision, rescaled = surveys[:, 2:].max(0)
+    is_exact = precision < _EXACT and abs(extremes - 1).max() < _EXACT and not rescaled
+    rows = hold_if_small(rows.view(as_float64 if is_exact else _normalize), width)
+    return Directions(rows, width, width - 1, precision, are_unit(extremes) and not rescaled)
+
+
+def _survey(numbered_block: tuple[Array, int], unit: bool) -> tuple[float, float, float, bool]:
+    block, first_row = numbered_block
+    checked, squares = check_directions(block, first_row, unit=unit)
+    return (
+        float(squares.min()),
+        float(squares.max()),
+        backend.finfo(block).eps,
+        checked is not block,
+    )
+
+
+def _normalize(block: Array) -> Array:
+    block, squares = check_directions(as_float64(block))
+    return backend.scale_rows(block, 1 / gs.sqrt(backend.to_backend(squares)))

@@ -1,0 +1,134 @@
+"""Principal axes: the one engine under PCA, tangent PCA and the top levels of PNS."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.scatter import Scatter
+from geomstats_pns.fitting.spectrum import spectrum
+from geomstats_pns.validation import check_memory
+
+FULL_SIZE = 4096
+"""The full solver is the default while the rows or the columns number no more than this."""
+
+_SPARE_AXES = 10
+_EPS = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class PrincipalAxes:
+    """Mean squares along the leading axes (columns), largest first, and their sum over all axes."""
+
+    values: np.ndarray
+    axes: np.ndarray
+    total: float
+    n_iter: int = 1
+    converged: bool = True
+
+
+def full_axes(scatter: Scatter, count: int, remedy: str) -> PrincipalAxes:
+    """Return ``count`` axes from the smaller of the two Gram matrices of the data.
+
+    ``count`` is at most the number of rows or of columns, whichever is smaller.
+    """
+    n_rows, width = scatter.rows.n_rows, len(scatter.center)
+    n_entries = 6 * min(n_rows, width) ** 2 + 4 * width * count
+    check_memory(8 * n_entries, f"Finding {count} axes of {n_rows} x {width} data", remedy)
+    if width <= n_rows:
+        values, axes = spectrum(scatter.matrix(), scatter.matrix_along, count)
+        return PrincipalAxes(values[:count], axes[:, :count], values.sum())
+
+    columns = scatter.transpose()
+    values, mixtures = spectrum(
+        columns.sum(backend.gram), lambda mixtures: columns.sum(_gram_of_mixed, mixtures), count
+    )
+    axes = backend.to_host(columns.gather(_mixed, np.ascontiguousarray(mixtures[:, :count])))
+    return PrincipalAxes(values[:count] / n_rows, orthonormalize(axes), values.sum() / n_rows)
+
+
+def iterative_axes(
+    scatter: Scatter, count: int, tol: float, max_iter: int, rng: np.random.Generator
+) -> PrincipalAxes:
+    """Return ``count`` axes by block Lanczos with thick restarts, at one data pass an iteration.
+
+    It has converged when each ``|C axis - value axis|`` is under ``tol * value``.
+    """
+    width = len(scatter.center)
+    size = min(count + _SPARE_AXES, width)
+    check_memory(8 * 16 * width * size, f"Finding {count} axes", "Ask for fewer components.")
+    basis = images = np.empty((width, 0))
+    fresh, n_iter, converged = rng.standard_normal((width, size)), 0, False
+    while not converged and n_iter < max_iter:
+        n_iter += 1
+        fresh = fresh[:, : width - basis.shape[1]]
+        for _ in range(2):
+            fresh = orthonormalize(fresh - basis @ (basis.T @ fresh))
+        basis, images = np.hstack([basis, fresh]), np.hstack([images, scatter.times(fresh)])
+        values, turn = np.linalg.eigh(basis.T @ images)
+        values, turn = values[::-1], np.ascontiguousarray(turn[:, ::-1])
+
+        axes = basis @ turn[:, :size]
+        fresh = images @ turn[:, :size] - axes * values[:size]
+        rounding = 64 * _EPS * abs(values[0])
+        errors = np.sqrt(backend.squared_column_norms(fresh[:, :count]))
+        converged = basis.shape[1] == width or bool(
+            (errors <= tol * values[:count] + rounding).all()
+        )
+        # An axis that is already exact must still offer a new direction.
+        fresh += (rounding / width) * rng.standard_normal(fresh.shape)
+        if basis.shape[1] >= 4 * size:
+            basis, images = basis @ turn[:, : 2 * size], images @ turn[:, : 2 * size]
+
+    values, turn = spectrum(
+        np.diag(values[:size]), lambda turn: scatter.matrix_along(axes @ turn), count
+    )
+    return PrincipalAxes(values[:count], axes @ turn[:, :count], scatter.trace(), n_iter, converged)
+
+
+def can_afford_full(rows: Rows, width: int) -> bool:
+    """Tell whether the full solver is quick enough, and whether wide rows can be held at once."""
+    n_rows = rows.n_rows
+    if width <= n_rows:
+        return width <= FULL_SIZE
+    if rows.first(sparse.issparse):
+        return n_rows <= FULL_SIZE and n_rows * width <= 2**27
+    return n_rows <= FULL_SIZE and (
+        n_rows * width < 2**24 or 16 * n_rows * width < backend.free_bytes()
+    )
+
+
+def orthonormalize(columns: np.ndarray) -> np.ndarray:
+    """Return orthonormal columns with the same nested spans and signs."""
+    if len(columns) > 2048:
+        # On tall, well-conditioned input, Cholesky QR is as exact and many times faster.
+        gram = backend.gram(columns)
+        lengths = np.sqrt(gram.diagonal()) + 1e-150
+        extremes = np.linalg.eigvalsh(gram / lengths / lengths[:, None])[[0, -1]]
+        if extremes[1] < 10 * extremes[0]:
+            return columns @ np.linalg.inv(np.linalg.cholesky(gram)).T
+    orthonormal, triangle = np.linalg.qr(columns)
+    return orthonormal * np.where(triangle.diagonal() < 0, -1.0, 1.0)
+
+
+def complete(columns: np.ndarray, count: int) -> np.ndarray:
+    """Return ``count`` orthonormal columns that start with these, and go on in a fixed way."""
+    n_missing = count - columns.shape[1]
+    if n_missing > 0:
+        check_memory(
+            32 * len(columns) * count, f"A basis of {count} axes", "Ask for fewer components."
+        )
+        filler = np.random.default_rng(0).standard_normal((n_missing, len(columns)))
+        columns = np.hstack([columns, filler.T])
+    return orthonormalize(columns[:, :count])
+
+
+def _mixed(block: Array, mixtures: np.ndarray) -> Array:
+    return block @ backend.like(mixtures, block)
+
+
+def _gram_of_mixed(block: Array, mixtures: np.ndarray) -> Array:
+    return backend.gram(_mixed(block, mixtures))

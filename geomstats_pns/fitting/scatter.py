@@ -1,0 +1,119 @@
+"""The covariance of blocks of rows, as a matrix or as an operator."""
+
+from dataclasses import dataclass
+
+import geomstats.backend as gs
+import numpy as np
+from scipy import sparse
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.geometry.sphere import to_tangent
+
+# Past this ratio of squared mean to variance, subtracting the mean afterwards costs digits.
+_OFFSET = 16.0
+_CHUNK_ENTRIES = 2**20
+
+
+def column_sums(block: Array) -> Array:
+    """Sum a block's rows."""
+    return backend.filled(block.shape[0], 1, block) @ block
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """Rows less ``center``, and less their component along the unit vector ``normal`` if given.
+
+    Neither is subtracted from a sparse block, so sparse rows stay sparse.
+    """
+
+    rows: Rows
+    center: np.ndarray
+    normal: np.ndarray | None = None
+
+    def flatten(self, vectors: np.ndarray) -> np.ndarray:
+        """Remove the component along ``normal`` from each row of ``vectors``."""
+        return vectors if self.normal is None else to_tangent(vectors, self.normal)
+
+    def matrix(self) -> np.ndarray:
+        """Return the mean outer product; ``center`` must be the rows' mean, or zero."""
+        center = self.center
+        if center @ center <= _OFFSET * self.rows.first(_rough_variance, center):
+            moments = self.rows.mean(backend.gram) - center[:, None] * center
+            if center @ center <= _OFFSET * moments.trace():
+                return self.flatten(self.flatten(moments).T)
+        return self.flatten(self.flatten(self.rows.mean(_centred_gram, center)).T)
+
+    def matrix_along(self, axes: np.ndarray) -> np.ndarray:
+        """Return the mean outer product of the coordinates along the columns of ``axes``."""
+        return self.rows.mean(_gram_along, self.center, self.flatten(axes.T).T)
+
+    def times(self, axes: np.ndarray) -> np.ndarray:
+        """Return ``matrix() @ axes`` without the matrix."""
+        axes = np.ascontiguousarray(self.flatten(axes.T).T)
+        return self.flatten(self.rows.mean(_scatter_times, self.center, axes).T).T
+
+    def trace(self) -> float:
+        """Return the total variance."""
+        total = float(self.rows.mean(_sum_of_squares, self.center))
+        if self.normal is not None:
+            total -= self.rows.mean(_gram_along, self.center, self.normal[:, None]).item()
+        return total
+
+    def transpose(self) -> Rows:
+        """Return the same matrix as dense blocks of its columns, each made when it is read."""
+        blocks = list(self.rows.each(lambda block: block))
+        if sparse.issparse(blocks[0]):
+            blocks = [sparse.vstack(blocks, format="csc")]
+        normal = np.zeros_like(self.center) if self.normal is None else self.normal
+        heights = self.rows.gather(_coordinates, self.center, normal)
+
+        def columns(part: slice) -> Array:
+            dense = gs.concatenate([_centre(block[:, part], self.center[part]) for block in blocks])
+            return (
+                dense - backend.like(heights, dense)[:, None] * backend.like(normal[part], dense)
+            ).T
+
+        size = max(_CHUNK_ENTRIES // self.rows.n_rows, 256)
+        parts = [slice(first, first + size) for first in range(0, len(normal), size)]
+        return Rows(parts, [len(normal[part]) for part in parts]).view(columns)
+
+
+def _centre(block: Array, center: np.ndarray) -> Array:
+    block = backend.to_backend(block.toarray()) if sparse.issparse(block) else block
+    return block - backend.like(center, block)
+
+
+def _coordinates(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
+    if sparse.issparse(block):
+        return block @ axes - center @ axes
+    return _centre(block, center) @ backend.like(axes, block)
+
+
+def _centred_gram(block: Array, center: np.ndarray) -> Array:
+    return backend.gram(_centre(block, center))
+
+
+def _gram_along(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
+    return backend.gram(_coordinates(block, center, axes))
+
+
+def _scatter_times(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
+    if sparse.issparse(block):
+        coordinates = _coordinates(block, center, axes)
+        return block.T @ coordinates - center[:, None] * coordinates.sum(0)
+    centred = _centre(block, center)
+    return centred.T @ (centred @ backend.like(axes, block))
+
+
+def _sum_of_squares(block: Array, center: np.ndarray) -> Array:
+    if sparse.issparse(block):
+        n_zeros = block.shape[0] - np.bincount(block.indices, minlength=len(center))
+        return np.sum((block.data - center[block.indices]) ** 2) + n_zeros @ center**2
+    return backend.squared_norms(_centre(block, center)).sum()
+
+
+def _rough_variance(block: Array, center: np.ndarray) -> float:
+    head = block[:64]
+    return float(_sum_of_squares(head, center)) / head.shape[0]

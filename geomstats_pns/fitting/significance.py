@@ -1,0 +1,119 @@
+"""Tests of whether a small sphere is more than an accident of the sample. Each gives a p-value."""
+
+import functools
+import math
+
+import numpy as np
+from scipy import special
+
+from geomstats_pns import backend
+from geomstats_pns.fitting import level
+from geomstats_pns.fitting.algebraic import Moments
+from geomstats_pns.fitting.cost import ROUNDING
+from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.subsphere import Subsphere, fit_subspheres
+from geomstats_pns.validation import check_memory
+
+_N_DRAWS = 100
+_MIN_DRAWS = 5
+# A statistic this many standard deviations above the draws so far will not be reached by the rest.
+_OUT_OF_REACH = 10.0
+# Mean and standard deviation of the Tracy-Widom law for real matrices.
+_TRACY_WIDOM = (-1.2065, 1.2680)
+
+
+def likelihood_ratio(small: Subsphere, great: Subsphere, n_rows: int) -> float:
+    """Return ``T = n log(cost_great / cost_small)``. Costs at rounding level count as equal."""
+    floor = ROUNDING**2
+    return max(n_rows * math.log(max(great.cost, floor) / max(small.cost, floor)), 0.0)
+
+
+def likelihood_ratio_test(small: Subsphere, great: Subsphere, n_rows: int) -> float:
+    """Test that the great sphere fits as well: ``T`` against chi-square(1)."""
+    return float(special.chdtrc(1, likelihood_ratio(small, great, n_rows)))
+
+
+def hole_test(small: Subsphere, n_rows: int) -> float:
+    """Test that the data fill the middle of the small sphere, rather than leave a hole there.
+
+    In the folded-normal model of Eltzner, Huckemann and Mardia (2018) a hole opens at
+    ``mu = sigma``. This compares the variance of the angles from the axis with that of the
+    borderline law of the same mean, so it needs no further pass over the data.
+    """
+    dim = len(small.axis) - 1
+    variance = _angle_variance(dim, small.radius, offset=1)
+    return float(special.chdtr(n_rows - dim - 1, n_rows * small.cost / variance))
+
+
+def isotropy_bound(small: Subsphere, moments: Moments) -> float:
+    """Test that a round cluster of the same spread could look this thin, in closed form.
+
+    A round cluster is thinnest across the ring around its centre. Were it that thin in all of its
+    directions, the best fit would cost the least eigenvalue of a Wishart matrix, whose logarithm
+    is close to Tracy-Widom. So the test errs on the side of great spheres.
+    """
+    n_rows, width = moments.rows.n_rows, len(small.axis)
+    variance = _angle_variance(width - 1, math.asin(min(moments.spread, 1) ** 0.5), offset=0)
+    rows, columns = math.sqrt(n_rows - 0.5), math.sqrt(width - 0.5)
+    edge = variance * (rows - columns) ** 2 / n_rows
+    scale = (1 / columns - 1 / rows) ** (1 / 3) / (rows - columns)
+    statistic = math.log(edge / max(small.cost, 1e-200)) / scale
+    return float(special.ndtr((_TRACY_WIDOM[0] - statistic) / _TRACY_WIDOM[1]))
+
+
+def isotropy_test(
+    small: Subsphere, moments: Moments, alpha: float, rng: np.random.Generator
+) -> float:
+    """Test that the data are a von Mises-Fisher cluster (Jung, Dryden and Marron 2012).
+
+    The p-value is the share of up to 100 simulated clusters whose own small sphere has a larger
+    ``Z = radius / sd``. Drawing stops once the decision at level ``alpha`` is clear.
+    """
+    from scipy.stats import vonmises_fisher
+
+    n_rows, width = moments.rows.n_rows, len(small.axis)
+    check_memory(40 * n_rows * width, "The sequential rule", 'Use subsphere="auto".')
+    length = math.sqrt(moments.mean @ moments.mean)
+    # Past the upper limit a cluster is flat, and Z no longer depends on the concentration.
+    concentration = np.clip(length * (width - length**2) / moments.spread, 1e-8, 1e8)
+    frame = np.eye(width)
+    cluster = vonmises_fisher(frame[0], concentration)
+
+    observed, n_larger = _log_z(small), 0
+    drawn: list[float] = []
+    while len(drawn) < _N_DRAWS and n_larger <= alpha * _N_DRAWS:
+        points = Rows.split(backend.to_backend(cluster.rvs(n_rows, random_state=rng)))
+        null = Moments(points.view(level.enter, frame).keep())
+        drawn.append(_log_z(fit_subspheres(null, [null.small_chart()], 1e-3, 50)[0]))
+        n_larger += drawn[-1] > observed
+        if len(drawn) >= _MIN_DRAWS and observed > np.mean(drawn) + _OUT_OF_REACH * np.std(drawn):
+            break
+    return n_larger / len(drawn)
+
+
+def _log_z(small: Subsphere) -> float:
+    return math.log(small.radius) - 0.5 * math.log(max(small.cost, ROUNDING**2))
+
+
+def _angle_variance(dim: int, mean: float, offset: int) -> float:
+    """Return the variance of the law ``sin(a)^(dim-1) exp(-a^2 / 2s^2) cosh(offset a / s)``.
+
+    Its scale ``s`` is the one that gives this mean.
+    """
+    return float(np.interp(mean, *_angle_table(dim, offset))) * math.sin(mean) ** 2
+
+
+@functools.lru_cache(maxsize=2048)
+def _angle_table(dim: int, offset: int) -> tuple[np.ndarray, np.ndarray]:
+    """Tabulate that law's mean, and its variance over the squared sine of the mean."""
+    modes = np.linspace(0.01, np.pi / 2 - 0.001, 16)[:, None]
+    scales = 2 * modes / (offset + np.sqrt(offset + 4 * (dim - 1) * modes / np.tan(modes)))
+    reach = 8 / np.sqrt((dim - 1) / np.sin(modes) ** 2 + 1 / scales**2)
+    low, high = np.maximum(modes - reach, 0), np.minimum(modes + reach, np.pi)
+    angles = low + (high - low) * (np.arange(32) + 0.5) / 32
+    standard = angles / scales
+    log_density = (dim - 1) * np.log(np.sin(angles) / np.sin(modes)) - 0.5 * standard**2
+    weights = np.exp(log_density - log_density.max(1, keepdims=True)) * np.cosh(offset * standard)
+    weights /= weights.sum(1, keepdims=True)
+    means = (weights * angles).sum(1)
+    return means, (weights * (angles - means[:, None]) ** 2).sum(1) / np.sin(means) ** 2

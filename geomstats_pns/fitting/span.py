@@ -1,0 +1,79 @@
+"""The top levels of PNS that need no optimiser: great spheres from one eigendecomposition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomstats_pns.fitting import principal
+from geomstats_pns.fitting.directions import Directions
+from geomstats_pns.fitting.scatter import Scatter, column_sums
+from geomstats_pns.validation import check_integer
+
+AUTO_RANK = 512
+"""``pca_dim="auto"`` optimises every level up to this rank, and ``AUTO_DIM`` levels past it."""
+AUTO_DIM = 64
+FULL_WIDTH = 2048
+"""A model of wider data stores only the levels that were optimised or asked for."""
+
+LEAST_SPREAD = 1e-14
+"""Rounding in float64 leaves up to this spread along directions that unit rows avoid."""
+
+# A shorter mean has no accurate direction.
+_SHORT_MEAN = 0.01
+# Any frame gives an exact model, and one this close to the principal frame reconstructs as well.
+_TOL, _MAX_PASSES = 1e-4, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """Orthonormal columns: the mean direction, then the tangent axes by falling variance."""
+
+    frame: np.ndarray
+    n_optimised: int
+    """The leading columns, within which the levels are to be optimised."""
+    n_filled: int
+    """The leading columns that the data extend along."""
+    is_whole: bool
+    """Whether the data lie within the frame."""
+
+
+def find_span(
+    data: Directions, pca_dim: int | str | None, n_scores: int, pole: np.ndarray | None = None
+) -> Span:
+    """Return a frame that holds the levels to optimise, and at least ``n_scores`` levels.
+
+    A ``pole`` takes the place of the mean direction.
+    """
+    if pca_dim is not None and not (isinstance(pca_dim, str) and pca_dim == "auto"):
+        check_integer('pca_dim, if not "auto" or None,', pca_dim, 1)
+    rows, width = data.rows, data.width
+    mean = rows.mean(column_sums) if pole is None else pole
+    length = np.sqrt(mean @ mean)
+    if length > _SHORT_MEAN:
+        scatter, lead = Scatter(rows, mean, mean / length), mean[:, None] / length
+    else:
+        scatter, lead = Scatter(rows, np.zeros(width)), np.empty((width, 0))
+
+    most = min(rows.n_rows + (pole is not None), width)
+    is_full = pca_dim is None or principal.can_afford_full(rows, width)
+    dim = AUTO_DIM if pca_dim == "auto" else int(pca_dim or most)
+    wanted = max(dim, n_scores, AUTO_RANK if pca_dim == "auto" and is_full else 0) + 1
+    wanted = most if width <= FULL_WIDTH and is_full else min(wanted, most)
+    count = wanted - lead.shape[1]
+    if is_full:
+        found = principal.full_axes(scatter, count, "Set pca_dim and n_components to 64 or less.")
+    else:
+        found = principal.iterative_axes(
+            scatter, count, _TOL, _MAX_PASSES, np.random.default_rng(0)
+        )
+
+    is_filled = found.values > max(data.precision, LEAST_SPREAD) ** 2
+    columns = np.hstack([lead, found.axes[:, is_filled]])
+    rank = columns.shape[1]
+    is_whole = rank < wanted or wanted == most
+    if pca_dim == "auto" and is_whole and rank <= AUTO_RANK:
+        dim = rank
+    n_optimised = max(min(dim + 1, rank), 2)
+    n_stored = width if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
+    frame = principal.complete(columns, n_stored)
+    return Span(frame, n_optimised, min(rank, n_stored), is_whole and rank <= n_stored)

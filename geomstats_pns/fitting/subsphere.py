@@ -1,0 +1,93 @@
+"""The least-squares subsphere of one level: a race of descents from a few starts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomstats_pns.fitting.algebraic import Chart, Moments
+from geomstats_pns.fitting.cost import ROUNDING, evaluate
+from geomstats_pns.fitting.descent import MESH, Descent, contenders
+
+# A start is worth a look if its algebraic cost is within this factor of the lowest.
+_CONTENDER = 6.0
+# Past this ratio of cost to squared radius, the algebraic fit no longer finds every basin.
+_DIFFUSE = 0.03
+_N_MESH_STARTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Subsphere:
+    """The points at angle ``radius`` from ``axis``; ``cost`` is the mean squared residual."""
+
+    is_small: bool
+    axis: np.ndarray
+    radius: float
+    cost: float
+    n_iter: int
+    converged: bool
+
+
+class _Run(Descent):
+    radius: float
+
+    def __init__(self, chart: Chart, start: np.ndarray, tol: float) -> None:
+        super().__init__(start, chart.values, tol)
+        self.chart = chart
+
+    def result(self) -> Subsphere:
+        (axis,), _ = _axes(self.best[None] @ self.chart.directions)
+        radius = self.radius
+        if radius > math.pi / 2:
+            axis, radius = -axis, math.pi - radius
+        return Subsphere(self.chart.is_small, axis, radius, self.cost, self.n_iter, self.converged)
+
+
+def fit_subspheres(
+    moments: Moments, charts: list[Chart], tol: float, max_iter: int
+) -> list[Subsphere]:
+    """Return the best subsphere of each chart's kind. All runs share each pass over the rows."""
+    fields = [[_Run(chart, start, tol) for start in _starts(moments, chart)] for chart in charts]
+    for _ in range(max_iter):
+        live = [run for field in fields for run in field if not run.converged]
+        if not live:
+            break
+        _advance(moments, live)
+        fields = [contenders(field) for field in fields]
+    return [field[0].result() for field in fields]
+
+
+def _axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return unit axes on the pole's side, where small angles are exact, and the divisors used."""
+    lengths = np.copysign(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), vectors[:, 0])[:, None]
+    return vectors / lengths, lengths
+
+
+def _starts(moments: Moments, chart: Chart) -> np.ndarray:
+    values = chart.values
+    if values[1] > _CONTENDER * values[0]:
+        return np.eye(1, len(values))
+    starts = np.eye(3, len(values))
+    # A small sphere can also ring the data's centre, which need not be among the softest three.
+    ring = np.concatenate([[0, 0], chart.ring[2:]])
+    if chart.is_small and ring @ ring > 1e-12:
+        starts[2] = ring / math.sqrt(ring @ ring)
+    if values[0] <= _DIFFUSE * (moments.spread if chart.is_small else 1.0):
+        return starts[:2]
+
+    mesh = MESH @ starts
+    mesh = mesh[mesh**2 @ values <= _CONTENDER * values[0]]
+    axes, _ = _axes(mesh @ chart.directions)
+    costs, _, _ = evaluate(moments, axes, np.full(len(mesh), chart.is_small))
+    return np.concatenate([starts, mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
+
+
+def _advance(moments: Moments, runs: list[_Run]) -> None:
+    axes, lengths = _axes(np.array([run.trial @ run.chart.directions for run in runs]))
+    is_small = np.array([run.chart.is_small for run in runs])
+    costs, radii, gradients = evaluate(moments, axes, is_small)
+    results = zip(runs, costs.tolist(), radii.tolist(), gradients / lengths, strict=True)
+    for run, cost, radius, gradient in results:
+        error = ROUNDING * radius
+        if run.update(cost, run.chart.directions @ gradient, error * (2 * math.sqrt(cost) + error)):
+            run.radius = radius

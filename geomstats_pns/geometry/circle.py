@@ -1,0 +1,43 @@
+"""Angles on the circle."""
+
+import math
+
+import geomstats.backend as gs
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+
+# Means whose mean squared distances differ by less than this are equally good.
+_TIE = 1e-11
+
+
+def wrap(angles: Array) -> Array:
+    """Return the same angles in [-pi, pi]. Those already there keep every digit."""
+    return angles - math.tau * backend.namespace(angles).round(angles / math.tau)
+
+
+def circle_mean(angles: Array, weights: Array | None = None) -> tuple[float, bool]:
+    """Return the Fréchet mean of angles in [-pi, pi], and whether it is the only one.
+
+    Cutting the circle just after the j-th smallest angle moves the ones before it up by a turn.
+    With ``W`` their share of the weight and ``S`` their weighted sum, the plain mean ``m`` becomes
+    ``m + 2 pi W`` and the variance grows by ``4 pi (S - m W + pi W (1 - W))``. The best cut gives
+    the Fréchet mean. ``weights`` sum to one.
+    """
+    if weights is None:
+        angles = gs.sort(angles)
+        weights = gs.ones_like(angles) / len(angles)
+    else:
+        order = backend.argsort(angles)
+        angles, weights = angles[order], weights[order]
+    plain_mean = angles @ weights
+    shares = gs.cumsum(weights, axis=0)
+    growth = gs.cumsum(weights * (angles - plain_mean), axis=0) + math.pi * shares * (1 - shares)
+    best = growth.argmin()
+    turns = backend.to_host(shares[growth <= growth[best] + _TIE]) - float(shares[best])
+    is_unique = bool(abs(turns - turns.round()).max() < 1e-9)
+
+    # Running sums drift, so find the cut with them and take the mean afresh.
+    rough = float(plain_mean) + math.tau * float(shares[best])
+    rough = math.remainder(rough, math.tau)
+    return math.remainder(rough + float(wrap(angles - rough) @ weights), math.tau), is_unique

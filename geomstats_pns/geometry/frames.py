@@ -1,0 +1,99 @@
+"""The paper's coordinates on each level: turn the axis to the last pole, and drop that entry."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.maps import SpanningMap
+from geomstats_pns.geometry.nested import NestedSpheres
+
+
+def rotate(points: Array, axis: np.ndarray, *, back: bool = False) -> Array:
+    """Rotate points in the plane of ``axis`` and the last pole, from the first to the second."""
+    cos, sin = float(axis[-1]), float(np.linalg.norm(axis[:-1])) * (-1 if back else 1)
+    heading = backend.like(sphere.normalize(axis[:-1]), points)
+    along, up = sphere.inner(points[..., :-1], heading), points[..., -1:]
+    level = points[..., :-1] + ((cos - 1) * along - sin * up) * heading
+    return backend.namespace(points).concatenate([level, sin * along + cos * up], axis=-1)
+
+
+def from_level_below(points: Array, axis: np.ndarray, radius: Array) -> Array:
+    """Place unit vectors of the level below at the angle ``radius`` from ``axis``."""
+    xp, radius = backend.namespace(points), backend.like(radius, points)
+    height = xp.cos(radius) * xp.ones_like(points[..., :1])
+    return rotate(xp.concatenate([xp.sin(radius) * points, height], axis=-1), axis, back=True)
+
+
+def bases_by_level(basis: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield, from the top down to the circle, what is left of a square basis in each level's frame.
+
+    The vectors are rows, so the last is that level's axis; on the circle the first is the mean.
+    """
+    vectors = basis.T
+    yield vectors
+    while len(vectors) > 2:
+        vectors = rotate(vectors[:-1], vectors[-1])[:, :-1]
+        yield vectors
+
+
+def axes_and_radii(spheres: NestedSpheres) -> tuple[list[np.ndarray], np.ndarray]:
+    """Return the paper's axes and radii from the top down, ending with the mean and radius 0."""
+    axes = [rows[-1 if len(rows) > 2 else 0].copy() for rows in bases_by_level(spheres.basis)]
+    return axes, np.append(spheres.radii[::-1], 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class SubsphereMap(SpanningMap):
+    """Unit vectors as coordinates on the sphere ``center + radius * unit @ frame.T``.
+
+    Attributes
+    ----------
+    frame : array, shape=[n_features, dim + 1]
+        Orthonormal columns, perpendicular to ``center``.
+    center : array, shape=[n_features]
+    radius : float
+        The Euclidean radius.
+    """
+
+    frame: Array
+    center: Array
+    radius: float
+
+    @classmethod
+    def of(cls, spheres: NestedSpheres, dim: int) -> "SubsphereMap":
+        """Return the map to a nested sphere, in the model's own basis."""
+        return cls(spheres.basis[:, : dim + 1], spheres.center(dim), float(spheres.scales[dim - 1]))
+
+    @classmethod
+    def in_paper_frame(cls, spheres: NestedSpheres, dim: int) -> "SubsphereMap":
+        """Return the map to a nested sphere that chaining the paper's steps gives."""
+        if dim == 0:
+            return cls(np.zeros((spheres.n_inputs, 1)), spheres.mean, 0.0)
+        own = cls.of(spheres, dim)
+        turn = next(rows for rows in bases_by_level(spheres.basis) if len(rows) == dim + 1)
+        return cls(own.frame @ turn, own.center, own.radius)
+
+    @property
+    def n_inputs(self) -> int:
+        """Width of a point."""
+        return self.frame.shape[0]
+
+    @property
+    def n_outputs(self) -> int:
+        """Width of a unit vector of coordinates."""
+        return self.frame.shape[1]
+
+    def forward(self, points: Array, /) -> Array:
+        """Return the coordinates of the nearest point on the subsphere."""
+        return sphere.normalize(backend.project(points, backend.like(self.frame, points)))
+
+    def expand(self, scores: Array) -> tuple[Array, Array]:
+        """Return the points in these directions, as coefficients and atoms."""
+        xp = backend.namespace(scores)
+        parts = [self.radius * sphere.normalize(scores), xp.ones_like(scores[..., :1])]
+        atoms = backend.namespace(self.frame).concatenate([self.frame.T, self.center[None]])
+        return xp.concatenate(parts, axis=-1), atoms

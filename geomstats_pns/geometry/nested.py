@@ -1,0 +1,123 @@
+"""A fitted PNS model: one orthonormal basis and a vector of radii."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry.maps import SpanningMap
+
+
+@dataclass(frozen=True, eq=False)
+class NestedSpheres(SpanningMap):
+    """A circle inside a 2-sphere inside ... inside the unit sphere, and coordinates along them.
+
+    Going down a level only drops the component along that level's axis and renormalises, whatever
+    the radius. So with ``z = point @ basis``, the whole chain of projections comes to::
+
+        score_0 = scale_0 * atan2(z_1, z_0)
+        score_j = scale_j * (atan2(|z_0 ... z_j|, z_(j+1)) - radius_j)
+
+    Attributes
+    ----------
+    basis : array, shape=[n_features, q + 1]
+        Orthonormal columns: towards the mean on the circle, along the circle, and then the axis
+        that leaves each nested sphere. Directions left out belong to great spheres.
+    radii : array, shape=[q - 1]
+        Geodesic radius of each nested sphere within the next, from the circle up.
+    n_scores : int
+        How many scores ``forward`` returns and ``inverse`` takes; the others count as zero.
+    """
+
+    basis: Array
+    radii: Array
+    n_scores: int
+
+    @property
+    def n_inputs(self) -> int:
+        """Width of a point."""
+        return self.basis.shape[0]
+
+    @property
+    def n_outputs(self) -> int:
+        """Number of scores."""
+        return self.n_scores
+
+    @property
+    def scales(self) -> Array:
+        """Euclidean radius of each nested sphere: the product of the sines of the radii above."""
+        return _products_from(backend.namespace(self.radii).sin(self.radii))
+
+    def center(self, dim: int) -> Array:
+        """Return the Euclidean centre of the nested sphere of this dimension."""
+        return self.basis[:, dim + 1 :] @ self._heights(dim)
+
+    def _heights(self, dim: int) -> Array:
+        return backend.namespace(self.radii).cos(self.radii[dim - 1 :]) * self.scales[dim:]
+
+    @property
+    def mean(self) -> Array:
+        """The point whose scores are all zero."""
+        return self.center(1) + self.scales[0] * self.basis[:, 0]
+
+    def forward(self, points: Array, /) -> Array:
+        """Return the scores of points, which need not have unit length."""
+        columns = backend.like(self.basis[:, : self.n_scores + 1], points)
+        return self.scores_of(backend.project(points, columns))
+
+    def scores_of(self, z: Array) -> Array:
+        """Return the scores of points from their first ``n_scores + 1`` basis coordinates."""
+        xp, count = backend.namespace(z), self.n_scores
+        # On an axis this floor keeps the gradient finite. Elsewhere it is lost in rounding.
+        floor = float(backend.finfo(z).tiny) ** 0.9
+        below = xp.sqrt(backend.running_sum(z[..., :-1] * z[..., :-1])[..., 1:] + floor)
+        along = xp.arctan2(z[..., 1:2], z[..., :1] + floor**0.5)
+        across = xp.arctan2(below, z[..., 2:]) - backend.like(self.radii[: count - 1], z)
+        return xp.concatenate([along, across], axis=-1) * backend.like(self.scales[:count], z)
+
+    def expand(self, scores: Array) -> tuple[Array, Array]:
+        """Return the unit vectors that have these scores, as coefficients and atoms."""
+        xp, count, scales = backend.namespace(scores), self.n_scores, self.scales
+        angles = scores / backend.like(scales[:count], scores)
+        along = angles[..., :1]
+        across = angles[..., 1:] + backend.like(self.radii[: count - 1], scores)
+        shrink = _products_from(xp.sin(across))
+        on_circle = [xp.cos(along) * shrink[..., :1], xp.sin(along) * shrink[..., :1]]
+        parts = [*on_circle, xp.cos(across) * shrink[..., 1:], xp.ones_like(along)]
+        atoms = [self.basis[:, : count + 1].T * scales[count - 1], self.center(count)[None]]
+        return xp.concatenate(parts, axis=-1), backend.namespace(self.basis).concatenate(atoms)
+
+    def squared_chords(self, z: Array, n_dims: int) -> Array:
+        """Return squared straight distances to the nested spheres of dimensions 1 to ``n_dims``.
+
+        ``z`` holds all the coordinates of unit vectors in the basis.
+        """
+        xp, near, far = backend.namespace(z), z[..., : n_dims + 1], z[..., n_dims + 1 :]
+        heights = backend.like(self._heights(1), z)
+        inward = xp.sqrt(backend.running_sum(near * near)[..., 1:])
+        inward -= backend.like(self.scales[:n_dims], z)
+        # The sphere of dimension j lies at a fixed height along each of the axes from j + 1 on.
+        misses = (near[..., 2:] - heights[: n_dims - 1]) ** 2
+        from_here = backend.project(misses, backend.like(np.tri(n_dims - 1, n_dims), z))
+        beyond = backend.squared_norms(far - heights[n_dims - 1 :])[..., None]
+        return inward * inward + from_here + beyond
+
+    def truncate(self, n_scores: int) -> "NestedSpheres":
+        """Return the smallest model that has the same first ``n_scores`` scores and their inverse.
+
+        The levels above them only shrink and shift the last sphere kept, as one level can.
+        """
+        if n_scores + 2 >= self.basis.shape[1]:
+            return NestedSpheres(self.basis, self.radii, n_scores)
+        height = np.linalg.norm(self._heights(n_scores))
+        radius = np.arctan2(self.scales[n_scores - 1], height)
+        basis = np.column_stack([self.basis[:, : n_scores + 1], self.center(n_scores) / height])
+        return NestedSpheres(basis, np.append(self.radii[: n_scores - 1], radius), n_scores)
+
+
+def _products_from(factors: Array) -> Array:
+    """Return, along the last axis, the product from each entry on, and a final 1."""
+    xp = backend.namespace(factors)
+    one = xp.ones_like(factors[..., :0].sum(-1)[..., None])
+    return xp.flip(xp.concatenate([one, xp.flip(factors, (-1,))], axis=-1).cumprod(-1), (-1,))

@@ -1,0 +1,124 @@
+"""Exact principal geodesic analysis."""
+
+from typing import Any, Self
+
+import numpy as np
+from geomstats.geometry.manifold import Manifold
+from sklearn.exceptions import ConvergenceWarning
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.geodesic import fit_geodesics
+from geomstats_pns.fitting.span import find_span
+from geomstats_pns.learning.domain import read_sample
+from geomstats_pns.learning.frechet_mean import find_base_point
+from geomstats_pns.learning.nested import MAX_ITER, TOL, SpheresEstimator
+from geomstats_pns.learning.reducer import SphereReducer, chosen_components
+from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.summary import summarize
+from geomstats_pns.validation import check_integer, check_real, warn
+
+
+class ExactPGA(SpheresEstimator, SphereReducer):
+    """Principal geodesic analysis by true geodesic distances, with no linearisation.
+
+    Great spheres through the base point are built upward: each new direction minimises the summed
+    squared distance from the data to the great sphere spanned so far. Scores are angles, as in
+    :class:`PNS` with all radii ``pi / 2``.
+
+    Parameters
+    ----------
+    space : Hypersphere or PreShapeSpace, optional
+        Where the data lie. Without it, rows of any length are read as directions.
+    n_components : int, float or "intrinsic", optional
+        How many directions to find, as in :class:`PNS`.
+    pca_dim : int, "auto" or None, default="auto"
+        Search only among this many leading principal axes. ``None`` searches everywhere.
+        ``"auto"`` does so up to rank 512, and takes 64 past that.
+    tol : float, default=1e-8
+        Accuracy of each direction, in radians.
+    max_iter : int, default=200
+        Most iterations for one direction.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Number of scores that ``transform`` returns.
+    n_iter_ : int
+        The most iterations that any direction took.
+
+    Examples
+    --------
+    >>> points = [[np.cos(t), np.sin(t), 0] for t in (-1, -1, 2)]
+    >>> ExactPGA(n_components=1).fit_transform(points, base_point=[1, 0, 0]).ravel().round(6)
+    array([-1., -1.,  2.])
+    """
+
+    def __init__(
+        self,
+        space: Manifold | None = None,
+        n_components: int | float | str | None = None,
+        *,
+        pca_dim: int | str | None = "auto",
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+    ) -> None:
+        self.space = space
+        self.n_components = n_components
+        self.pca_dim = pca_dim
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any = None, base_point: Any = None) -> Self:
+        """Find the principal geodesics.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_features]
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+        y : None
+            Ignored.
+        base_point : array-like, shape=[n_features], optional
+            The point that all geodesics pass through; by default the Fréchet mean.
+
+        Returns
+        -------
+        self : ExactPGA
+        """
+        tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
+        domain, data = read_sample(X, self.space)
+        most = self._most_components(data, data.dim)
+        base = find_base_point(domain, data, base_point)
+        with backend.undisturbed():
+            span = find_span(data, self.pca_dim, most, base)
+            spheres, spread, runs = fit_geodesics(data, span, most, tol, max_iter)
+        if failed := [index + 1 for index, run in enumerate(runs) if not run.converged]:
+            warn(
+                f"Geodesic(s) {failed} did not converge in {max_iter} iterations. "
+                "Raise max_iter or tol.",
+                ConvergenceWarning,
+            )
+        count = chosen_components(self.n_components, most, spread.shares)
+        n_iter = max((run.n_iter for run in runs), default=1)
+        fitted = self._model_attributes(data, spheres, spread, n_iter)
+        self._commit(X, spheres.truncate(count), _domain=domain, n_components_=count, **fitted)
+        return self
+
+    @property
+    def base_point_(self) -> Array:
+        """The point that all the geodesics pass through."""
+        return backend.to_backend(self._fitted_spheres().basis[:, 0].copy())
+
+    @property
+    def components_(self) -> Array:
+        """Orthonormal rows: the direction at the base point in which each score grows."""
+        directions = self._fitted_spheres().basis[:, 1 : self.n_components_ + 1].T
+        # Every score but the first is an angle from an axis, so it grows away from that axis.
+        return backend.to_backend(np.concatenate([directions[:1], -directions[1:]]))
+
+    def summary(self) -> Report:
+        """Describe the components, for ``print`` or as a notebook cell's value."""
+        count = self._n_features_out
+        return summarize(
+            f"Exact PGA of {self.n_samples_} points", self._shares[:count], self._errors
+        )

@@ -1,0 +1,129 @@
+"""The Fréchet mean."""
+
+from typing import Any, Self
+
+import numpy as np
+from geomstats.geometry.manifold import Manifold
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.directions import Directions
+from geomstats_pns.fitting.mean import Mean, frechet_mean
+from geomstats_pns.learning.domain import SphereDomain, read_sample
+from geomstats_pns.validation import check_integer, check_real, check_weights, warn
+
+_TOL = 1e-11
+_MAX_ITER = 500
+
+
+def find_mean(
+    data: Directions, weights: Array | None = None, tol: float = _TOL, max_iter: int = _MAX_ITER
+) -> Mean:
+    """Return the Fréchet mean, warning if it is one of several or was not reached."""
+    mean = frechet_mean(data, weights, tol, max_iter)
+    if not mean.converged:
+        warn(
+            f"The Fréchet mean did not converge in {max_iter} iterations. "
+            "Raise max_iter or tol of FrechetMean.",
+            ConvergenceWarning,
+        )
+    elif not mean.is_unique:
+        warn(
+            "The Fréchet mean is not unique: the data are so symmetric that several points fit "
+            "equally well, and this is one of them. Where a base point is needed, pass your own."
+        )
+    return mean
+
+
+def find_base_point(domain: SphereDomain, data: Directions, base_point: Any) -> np.ndarray:
+    """Return the user's base point, or else the Fréchet mean."""
+    if base_point is None:
+        return find_mean(data).point
+    return domain.read_point(base_point, "base_point")
+
+
+class FrechetMean(BaseEstimator):
+    """The point of least mean squared geodesic distance to the data.
+
+    On the circle it is exact. On higher spheres the solver proves that its minimum is the global
+    one where it can, which is nearly always, and otherwise searches from many starts.
+
+    Parameters
+    ----------
+    space : Hypersphere or PreShapeSpace, optional
+        Where the data lie. Without it, rows of any length are read as directions.
+    tol : float, default=1e-11
+        Stop when the weighted mean of the logarithms is shorter than this.
+    max_iter : int, default=500
+        Most iterations.
+
+    Attributes
+    ----------
+    variance_ : float
+        The weighted mean squared distance from the data to the estimate.
+    n_iter_ : int
+        Iterations taken.
+
+    Examples
+    --------
+    >>> mean = FrechetMean().fit([[1, 0, 0], [0, 1, 0]], weights=[3, 1])
+    >>> x, y, z = map(float, mean.estimate_)
+    >>> round(float(np.degrees(np.arctan2(y, x))), 6)
+    22.5
+    """
+
+    _point: np.ndarray
+    _domain: SphereDomain
+
+    def __init__(
+        self, space: Manifold | None = None, *, tol: float = _TOL, max_iter: int = _MAX_ITER
+    ) -> None:
+        self.space = space
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any = None, weights: Any = None) -> Self:
+        """Find the mean.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_features]
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+        y : None
+            Ignored.
+        weights : array-like, shape=[n_samples], optional
+            Non-negative, on any scale.
+
+        Returns
+        -------
+        self : FrechetMean
+        """
+        tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
+        domain, data = read_sample(X, self.space)
+        weights = None if weights is None else check_weights(weights, data.rows.n_rows)
+        mean = find_mean(data, weights, tol, max_iter)
+        validate_data(self, X, skip_check_array=True)
+        self._domain, self._point, self.n_features_in_ = domain, mean.point, data.width
+        self.variance_, self.n_iter_ = float(mean.variance), mean.n_iter
+        return self
+
+    @property
+    def estimate_(self) -> Array:
+        """The mean."""
+        check_is_fitted(self)
+        return backend.to_backend(self._point.copy())
+
+    @property
+    def space_(self) -> Manifold:
+        """The geomstats manifold that the data lie on."""
+        check_is_fitted(self)
+        return self._domain.space if self.space is None else self.space
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,111 @@
+"""Principal nested spheres."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from geomstats.geometry.manifold import Manifold
+
+from geomstats_pns.learning.domain import read_sample
+from geomstats_pns.learning.nested import MAX_ITER, TOL, NestedEstimator
+from geomstats_pns.learning.reducer import SphereReducer, chosen_components
+
+
+class PNS(NestedEstimator, SphereReducer):
+    """Principal nested spheres (Jung, Dryden and Marron 2012).
+
+    Fits the best subsphere, projects the data onto it, and repeats down to a circle and a mean.
+    The first score is the position along that circle. Each later score is the signed distance
+    from one nested sphere within the next. All are in radians of the original sphere.
+
+    Parameters
+    ----------
+    space : Hypersphere or PreShapeSpace, optional
+        Where the data lie. Without it, rows of any length are read as directions.
+    n_components : int, float or "intrinsic", optional
+        How many scores to keep. A share between 0 and 1 keeps the fewest that reach it, and
+        ``"intrinsic"`` takes the count from :class:`Gride`. By default, the dimension of the space
+        or ``n_samples - 1``, whichever is less.
+    subsphere : {"auto", "sequential", "bic", "small", "great"} or list, default="auto"
+        How each level chooses between a great and a small sphere. ``"auto"`` takes a small one
+        only where the data show it; ``"sequential"`` is the paper's procedure. A list holds
+        ``"small"`` or ``"great"`` for each of the ``dim - 1`` levels, from the top down.
+    alpha : float, default=0.05
+        Significance level of the tests in ``"auto"`` and ``"sequential"``.
+    pca_dim : int, "auto" or None, default="auto"
+        Optimise only the levels of this dimension and below; those above are great spheres from
+        one eigendecomposition. ``None`` optimises all. ``"auto"`` does so up to rank 512, and
+        takes 64 past that.
+    tol : float, default=1e-8
+        Accuracy of each axis, in radians.
+    max_iter : int, default=200
+        Most iterations for one level.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the simulations of ``"sequential"``. No other rule draws random numbers.
+    verbose : bool, default=False
+        Show a progress bar over the levels.
+
+    Attributes
+    ----------
+    n_components_ : int
+        Number of scores that ``transform`` returns.
+    n_iter_ : int
+        The most iterations that any level took.
+
+    Examples
+    --------
+    >>> from geomstats_pns.util import make_nested_spheres
+    >>> points = make_nested_spheres(500, radii=[0.7, 1.2], noise=[0.01, 0.002], random_state=0)
+    >>> pns = PNS(n_components=1).fit(points)
+    >>> [round(float(radius), 1) for radius in pns.radii_]
+    [0.7, 1.2]
+    >>> pns.transform(points).shape
+    (500, 1)
+    >>> bool(pns.reconstruction_error(points).max() < 0.05)
+    True
+    """
+
+    def __init__(
+        self,
+        space: Manifold | None = None,
+        n_components: int | float | str | None = None,
+        *,
+        subsphere: str | Sequence[str] = "auto",
+        alpha: float = 0.05,
+        pca_dim: int | str | None = "auto",
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.space = space
+        self.n_components = n_components
+        self.subsphere = subsphere
+        self.alpha = alpha
+        self.pca_dim = pca_dim
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the nested spheres.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_features]
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : PNS
+        """
+        domain, data = read_sample(X, self.space)
+        most = self._most_components(data, data.dim)
+        fitted = self._fit_spheres(data, most, self.max_iter, "max_iter")
+        count = chosen_components(self.n_components, most, fitted["_shares"])
+        self._commit(
+            X, fitted["_spheres"].truncate(count), _domain=domain, n_components_=count, **fitted
+        )
+        return self

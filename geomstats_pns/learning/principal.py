@@ -1,0 +1,99 @@
+"""What PCA and tangent PCA share: one fit of principal axes, and the attributes that follow."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.linear import Solver, whitening_gains, with_signs
+from geomstats_pns.fitting.principal import complete
+from geomstats_pns.fitting.scatter import Scatter
+from geomstats_pns.geometry.linear import LinearMap
+from geomstats_pns.learning.reducer import Variances, chosen_components
+from geomstats_pns.validation import check_choice, warn
+
+
+class PrincipalEstimator(Variances):
+    """An estimator whose scores are coordinates along principal axes."""
+
+    n_components: Any
+    whiten: bool
+    svd_solver: str
+    iterated_power: int | str
+    tol: float
+    random_state: Any
+    n_samples_: int
+    _takes_sparse = True
+
+    def _solver(self) -> Solver:
+        check_choice("whiten", self.whiten, (False, True))
+        return Solver(self.svd_solver, self.iterated_power, self.tol, self.random_state)
+
+    def _fit_axes(
+        self, solver: Solver, scatter: Scatter, most: int, precision: float
+    ) -> tuple[LinearMap, dict[str, Any]]:
+        """Return the map to at most ``most`` scores, and what else is to be kept."""
+        n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
+        n_tangent = width - (normal is not None)
+        with backend.undisturbed():
+            found = solver.solve(scatter, min(most, n_rows - 1, n_tangent))
+        if not found.converged:
+            warn(
+                f"The principal axes did not converge in {found.n_iter} passes. Raise "
+                'iterated_power or tol, or use svd_solver="full".',
+                ConvergenceWarning,
+            )
+        unbiased = n_rows / (n_rows - 1)
+        variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
+        total = found.total * unbiased
+        shares = variances / (total or 1.0)
+        count = chosen_components(self.n_components, most, shares)
+        variances, axes = variances[:count], found.axes[:, :count]
+
+        if normal is not None:
+            # An axis without variance may lean on the normal: keep it out, and put it last.
+            axes = axes[:, np.abs(normal @ axes) < 1e-3]
+            axes = np.roll(complete(np.column_stack([normal, axes]), min(count + 1, width)), -1, 1)
+        elif axes.shape[1] < count:
+            axes = complete(axes, count)
+        mean = scatter.flatten(scatter.center)
+        components, gains = with_signs(np.ascontiguousarray(axes[:, :count].T)), np.ones(count)
+        if self.whiten:
+            gains = whitening_gains(
+                variances, components, precision, mean if normal is None else None
+            )
+        gains[n_tangent:] = 0
+
+        n_left = min(n_rows, n_tangent) - count
+        return LinearMap(mean, components, gains), {
+            "_variances": variances,
+            "_shares": shares[:count],
+            "n_components_": count,
+            "n_samples_": n_rows,
+            "n_iter_": found.n_iter,
+            "noise_variance_": max(float(total - variances.sum()), 0.0) / n_left
+            if n_left > 0
+            else 0.0,
+        }
+
+    def _linear(self) -> LinearMap:
+        frozen_map: Any = self._fitted_map()
+        return getattr(frozen_map, "linear", frozen_map)
+
+    @property
+    def components_(self) -> Array:
+        """The principal axes, as orthonormal rows."""
+        return backend.to_backend(self._linear().components.copy())
+
+    @property
+    def mean_(self) -> Array:
+        """The mean that is subtracted before projecting on the axes."""
+        return backend.to_backend(self._linear().mean.copy())
+
+    @property
+    def singular_values_(self) -> Array:
+        """Singular values of the centred data."""
+        self._fitted_map()
+        return backend.to_backend(np.sqrt(self._variances * (self.n_samples_ - 1)))
