@@ -1,0 +1,57 @@
+"""Compositions as points of the sphere's positive orthant."""
+
+from dataclasses import dataclass
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry.maps import FrozenMap
+
+
+@dataclass(frozen=True, eq=False)
+class SimplexMap(FrozenMap):
+    """Close a row of parts to sum one, raise it to a power and scale it to unit length.
+
+    Attributes
+    ----------
+    n_parts : int
+    power : float
+        In (0, 1].
+    """
+
+    n_parts: int
+    power: float
+
+    @property
+    def n_inputs(self) -> int:
+        """Number of parts."""
+        return self.n_parts
+
+    @property
+    def n_outputs(self) -> int:
+        """Width of a point: one entry per part."""
+        return self.n_parts
+
+    def forward(self, parts: Array, /) -> Array:
+        """Return the unit vectors of non-negative rows with a positive sum."""
+        xp, shares = backend.namespace(parts), close(parts)
+        # A root is infinitely steep at zero, so an absent part is kept out of the gradient.
+        is_absent = shares == 0
+        roots = xp.where(is_absent, 0.0, (shares + is_absent) ** self.power)
+        return roots / backend.norms(roots)[..., None]
+
+    def inverse(self, points: Array, /) -> Array:
+        """Return the proportions of the nearest point in the orthant.
+
+        That point has the negative entries set to zero. If none is positive, it is the corner of
+        the largest.
+        """
+        xp = backend.namespace(points)
+        largest = xp.amax(points, axis=-1)[..., None]
+        is_outside = largest <= 0
+        inside = xp.clip(points, 0, None) / xp.where(is_outside, 1.0, largest)
+        return close((inside + (is_outside & (points == largest))) ** (1 / self.power))
+
+
+def close(parts: Array) -> Array:
+    """Scale each row to sum one."""
+    return parts / (parts @ backend.filled(parts.shape[-1], 1.0, parts))[..., None]

@@ -1,0 +1,122 @@
+"""Rows of angles as points of a sphere (Eltzner, Huckemann and Mardia 2018)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry.circle import wrap
+from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.nested import NestedSpheres
+
+
+def to_range(radians: Array, period: float, middle: Array) -> Array:
+    """Return angles in the unit that has ``period`` to a turn, within half a turn of ``middle``."""
+    per_radian = period / math.tau
+    return middle + per_radian * wrap(radians - middle / per_radian)
+
+
+def torus_dist(angles_a: Array, angles_b: Array, period: float) -> Array:
+    """Return the length, in radians, of the wrapped differences along the last axis."""
+    return backend.norms(wrap((angles_a - angles_b) * (math.tau / period)))
+
+
+@dataclass(frozen=True, eq=False)
+class TorusMap(FrozenMap):
+    """Read ``p`` angles as a longitude and ``p - 1`` latitudes of a point on the ``p``-sphere.
+
+    With ``w = wrap((angles - centers) * 2 pi / period) @ permutation``, the longitude is ``w_0``
+    and the latitudes are ``h_j = w_j / 2``. With ``c_j`` the product of ``cos(h_i)`` over
+    ``i > j``::
+
+        point = (c_0 cos(w_0), c_0 sin(w_0), c_1 sin(h_1), ..., c_(p-1) sin(h_(p-1)))
+
+    Attributes
+    ----------
+    period : float
+        A full turn in the unit of the angles: 2 pi or 360.
+    centers : array, shape=[p]
+        The angles that go to the first axis.
+    permutation : array, shape=[p, p]
+        Zeros and ones. Column ``j`` picks the angle that becomes ``w_j``.
+    middles : array, shape=[p]
+        The inverse returns each angle within half a turn of its middle.
+    """
+
+    period: float
+    centers: Array
+    permutation: Array
+    middles: Array
+
+    @property
+    def n_inputs(self) -> int:
+        """Number of angles."""
+        return self.centers.shape[0]
+
+    @property
+    def n_outputs(self) -> int:
+        """Width of a point."""
+        return self.n_inputs + 1
+
+    def forward(self, angles: Array, /) -> Array:
+        """Return the unit vectors of rows of angles."""
+        xp = backend.namespace(angles)
+        offsets = (angles - backend.like(self.centers, angles)) * (math.tau / self.period)
+        ordered = backend.project(wrap(offsets), backend.like(self.permutation, angles))
+        longitude, latitudes = ordered[..., :1], ordered[..., 1:] / 2
+        # Rounding can carry a latitude just past the pole, which would turn the others round.
+        cosines = xp.concatenate([abs(xp.cos(latitudes)), xp.ones_like(longitude)], axis=-1)
+        shrink = xp.flip(xp.flip(cosines, (-1,)).cumprod(-1), (-1,))
+        on_circle = [xp.cos(longitude) * shrink[..., :1], xp.sin(longitude) * shrink[..., :1]]
+        return xp.concatenate([*on_circle, xp.sin(latitudes) * shrink[..., 1:]], axis=-1)
+
+    def inverse(self, points: Array, /) -> Array:
+        """Return the angles of points, which need not have unit length."""
+        ordered = self._great_spheres().scores_of(points)
+        # Scores are measured down from each pole, and latitudes up from the equator.
+        stretch = backend.like(np.append(1.0, np.full(self.n_inputs - 1, -2.0)), points)
+        offsets = backend.project(ordered * stretch, backend.like(self.permutation, points).T)
+        radians = offsets + backend.like(self.centers, points) * (math.tau / self.period)
+        return to_range(radians, self.period, backend.like(self.middles, points))
+
+    def _great_spheres(self) -> NestedSpheres:
+        right_angles = np.full(self.n_inputs - 1, math.pi / 2)
+        return NestedSpheres(np.eye(self.n_outputs), right_angles, self.n_inputs)
+
+
+@dataclass(frozen=True, eq=False)
+class TorusSpheres(FrozenMap):
+    """A fitted torus PCA: angles to the sphere, and on to scores along nested spheres.
+
+    Attributes
+    ----------
+    torus : TorusMap
+    spheres : NestedSpheres
+    """
+
+    torus: TorusMap
+    spheres: NestedSpheres
+
+    @property
+    def n_inputs(self) -> int:
+        """Number of angles."""
+        return self.torus.n_inputs
+
+    @property
+    def n_outputs(self) -> int:
+        """Number of scores."""
+        return self.spheres.n_outputs
+
+    def forward(self, angles: Array, /) -> Array:
+        """Return the scores of rows of angles."""
+        return self.spheres.forward(self.torus.forward(angles))
+
+    def inverse(self, scores: Array, /) -> Array:
+        """Return the angles that have these scores."""
+        return self.torus.inverse(self.spheres.inverse(scores))
+
+    def errors(self, angles: Array) -> Array:
+        """Return the distance on the torus from each row to the inverse of its scores."""
+        return torus_dist(angles, self.inverse(self.forward(angles)), self.torus.period)
