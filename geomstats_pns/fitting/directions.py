@@ -22,10 +22,15 @@ class Directions:
 
     rows: Rows
     width: int
-    dim: int
-    """Dimension of the sphere that they can fill: ``width - 1``, or less for aligned shapes."""
     precision: float
     were_unit: bool
+    avoided: np.ndarray | None = None
+    """Columns that no row can have a component along, such as the rigid motions of a shape."""
+
+    @property
+    def dim(self) -> int:
+        """Dimension of the sphere that the rows can fill."""
+        return self.width - 1 - (0 if self.avoided is None else self.avoided.shape[1])
 
 
 def as_float64(block: Array) -> Array:
@@ -64,7 +69,7 @@ def read_directions(rows: Rows, width: int, *, unit: bool = False) -> Directions
     precision, rescaled = surveys[:, 2:].max(0)
     is_exact = precision < _EXACT and abs(extremes - 1).max() < _EXACT and not rescaled
     rows = hold_if_small(rows.view(as_float64 if is_exact else _normalize), width)
-    return Directions(rows, width, width - 1, precision, are_unit(extremes) and not rescaled)
+    return Directions(rows, width, precision, are_unit(extremes) and not rescaled)
 
 
 def _survey(numbered_block: tuple[Array, int], unit: bool) -> tuple[float, float, float, bool]:

@@ -1,6 +1,7 @@
 """The Fréchet mean on a sphere."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import geomstats.backend as gs
@@ -14,6 +15,12 @@ from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.circle import circle_mean
+
+TOL = 1e-11
+MAX_ITER = 500
+
+Sums = Callable[[tuple[Array, Array], np.ndarray], Array]
+"""For weighted rows and each of some points: the cost, then minus half its Euclidean gradient."""
 
 _ROUNDING = 1e-14
 _N_SCREENED, _N_STARTS = 128, 12
@@ -34,7 +41,7 @@ class Mean:
     converged: bool = True
 
 
-class _Run(Descent):
+class MeanRun(Descent):
     """Ends on a small gradient, which can be told long after the cost has stopped changing."""
 
     max_stalls = math.inf
@@ -61,31 +68,32 @@ def frechet_mean(data: Directions, weights: Array | None, tol: float, max_iter: 
     if data.width == 2:
         return _on_circle(data.rows, weights)
     rows = data.rows.weighted(weights)
-    runs = [_Run(sphere.normalize(rows.sum(_weighted_sum)), data.width - 1)]
-    _descend(rows, runs, tol, max_iter)
+    runs = [MeanRun(sphere.normalize(rows.sum(_weighted_sum)), data.width - 1)]
+    descend(rows, angle_sums, runs, tol, max_iter)
     if not (runs[0].converged and runs[0].convexity > 1e-9):
         half = np.random.default_rng(0).standard_normal((_N_SCREENED // 2, data.width))
         starts = sphere.normalize(np.concatenate([half, -half]))
-        lowest = np.argsort(rows.sum(_sums, starts)[:, 0])[:_N_STARTS]
-        runs += [_Run(start, data.width - 1) for start in starts[lowest]]
-        _descend(rows, runs[1:], tol, max_iter)
+        lowest = np.argsort(rows.sum(angle_sums, starts)[:, 0])[:_N_STARTS]
+        runs += [MeanRun(start, data.width - 1) for start in starts[lowest]]
+        descend(rows, angle_sums, runs[1:], tol, max_iter)
 
     lowest_cost = min(run.cost for run in runs)
     ties = [run for run in runs if run.cost <= lowest_cost + _TIE]
     best = max(ties, key=lambda run: run.converged)
     is_unique = all(sphere.dist(run.point, best.point) < _APART for run in ties)
     point = sphere.normalize(best.point)
-    variance = best.cost if best.cost > _TIGHT else float(rows.sum(_squared_distances, point))
+    variance = best.cost if best.cost > _TIGHT else float(rows.sum(squared_distances, point))
     return Mean(point, variance, is_unique, best.n_iter, best.converged)
 
 
-def _descend(rows: Rows, runs: list[_Run], tol: float, max_iter: int) -> None:
+def descend(rows: Rows, sums_of: Sums, runs: list[MeanRun], tol: float, max_iter: int) -> None:
+    """Advance the runs, which share each pass over the weighted rows, until all have converged."""
     for _ in range(max_iter):
         runs = [run for run in runs if not run.converged]
         if not runs:
             break
         points = sphere.normalize(np.array([run.trial for run in runs]))
-        for run, point, sums in zip(runs, points, rows.sum(_sums, points), strict=True):
+        for run, point, sums in zip(runs, points, rows.sum(sums_of, points), strict=True):
             cost, pull = sums[0], sums[1:]
             run.convexity = pull @ point
             mean_log = pull - run.convexity * point
@@ -98,7 +106,7 @@ def _weighted_sum(pair: tuple[Array, Array]) -> Array:
     return backend.like(weights, block) @ block
 
 
-def _sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
+def angle_sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
     """For each point: the weighted sum of squared angles, then of ``angle / sin(angle) * row``."""
     block, weights = pair
     cosines = backend.transposed_product(block, points.T)
@@ -109,10 +117,11 @@ def _sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
     return gs.concatenate([sphere.inner(weighted, angles), pulls], axis=1)
 
 
-def _squared_distances(pair: tuple[Array, Array], point: np.ndarray) -> Array:
+def squared_distances(pair: tuple[Array, Array], point: np.ndarray) -> Array:
+    """Return the weighted sum of squared angles to a point, exact even where they are tiny."""
     block, weights = pair
     if sparse.issparse(block):
-        return _sums(pair, point[None])[0, 0]
+        return angle_sums(pair, point[None])[0, 0]
     return sphere.dist(block, backend.like(point, block)) ** 2 @ backend.like(weights, block)
 
 
@@ -122,7 +131,7 @@ def _on_circle(rows: Rows, weights: Array | None) -> Mean:
         angles, None if weights is None else backend.like(weights, angles)
     )
     point = np.array([math.cos(angle), math.sin(angle)])
-    return Mean(point, float(rows.weighted(weights).sum(_squared_distances, point)), is_unique)
+    return Mean(point, float(rows.weighted(weights).sum(squared_distances, point)), is_unique)
 
 
 def _longitudes(block: Array) -> Array:

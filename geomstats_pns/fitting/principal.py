@@ -114,16 +114,17 @@ def orthonormalize(columns: np.ndarray) -> np.ndarray:
     return orthonormal * np.where(triangle.diagonal() < 0, -1.0, 1.0)
 
 
-def complete(columns: np.ndarray, count: int) -> np.ndarray:
-    """Return ``count`` orthonormal columns that start with these, and go on in a fixed way."""
-    n_missing = count - columns.shape[1]
+def complete(columns: np.ndarray, count: int, avoided: np.ndarray | None = None) -> np.ndarray:
+    """Return ``count`` orthonormal columns that start with these, and go on in a fixed way.
+
+    They are perpendicular to the ``avoided`` columns.
+    """
+    width, n_missing = len(columns), count - columns.shape[1]
+    parts = [columns[:, :count]] if avoided is None else [avoided, columns[:, :count]]
     if n_missing > 0:
-        check_memory(
-            32 * len(columns) * count, f"A basis of {count} axes", "Ask for fewer components."
-        )
-        filler = np.random.default_rng(0).standard_normal((n_missing, len(columns)))
-        columns = np.hstack([columns, filler.T])
-    return orthonormalize(columns[:, :count])
+        check_memory(32 * width * count, f"A basis of {count} axes", "Ask for fewer components.")
+        parts.append(np.random.default_rng(0).standard_normal((n_missing, width)).T)
+    return orthonormalize(np.concatenate(parts, axis=1))[:, -count:]
 
 
 def _mixed(block: Array, mixtures: np.ndarray) -> Array:

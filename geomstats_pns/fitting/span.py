@@ -54,7 +54,7 @@ def find_span(
     else:
         scatter, lead = Scatter(rows, np.zeros(width)), np.empty((width, 0))
 
-    most = min(rows.n_rows + (pole is not None), width)
+    most = min(rows.n_rows + (pole is not None), data.dim + 1)
     is_full = pca_dim is None or principal.can_afford_full(rows, width)
     dim = AUTO_DIM if pca_dim == "auto" else int(pca_dim or most)
     wanted = max(dim, n_scores, AUTO_RANK if pca_dim == "auto" and is_full else 0) + 1
@@ -74,6 +74,6 @@ def find_span(
     if pca_dim == "auto" and is_whole and rank <= AUTO_RANK:
         dim = rank
     n_optimised = max(min(dim + 1, rank), 2)
-    n_stored = width if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
-    frame = principal.complete(columns, n_stored)
+    n_stored = data.dim + 1 if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
+    frame = principal.complete(columns, n_stored, data.avoided)
     return Span(frame, n_optimised, min(rank, n_stored), is_whole and rank <= n_stored)

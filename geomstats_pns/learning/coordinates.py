@@ -11,7 +11,7 @@ from geomstats_pns.base import in_blocks
 from geomstats_pns.fitting.directions import Directions, as_float64
 from geomstats_pns.geometry.frames import SubsphereMap, axes_and_radii
 from geomstats_pns.geometry.maps import FrozenMap
-from geomstats_pns.learning.domain import SphereDomain, read_sample
+from geomstats_pns.learning.domain import Domain, read_sample
 from geomstats_pns.learning.nested import MAX_ITER, TOL, NestedEstimator
 from geomstats_pns.learning.reducer import SphereReducer, chosen_components
 from geomstats_pns.validation import check_directions, check_integer
@@ -82,7 +82,7 @@ class _PaperEstimator(NestedEstimator):
         return embedding if backend.is_dask(embedding) else backend.to_backend(embedding)
 
 
-def _embed(X: Any, domain: SphereDomain, frozen_map: FrozenMap) -> Array:
+def _embed(X: Any, domain: Domain, frozen_map: FrozenMap) -> Array:
     """Return the float64 coordinates of the training rows, on the host or lazily."""
     rows = domain.read(X)
     rows = rows if backend.is_dask(rows) else as_float64(rows)

@@ -11,7 +11,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting.geodesic import fit_geodesics
 from geomstats_pns.fitting.span import find_span
 from geomstats_pns.learning.domain import read_sample
-from geomstats_pns.learning.frechet_mean import find_base_point
+from geomstats_pns.learning.frechet_mean import at_base_point
 from geomstats_pns.learning.nested import MAX_ITER, TOL, SpheresEstimator
 from geomstats_pns.learning.reducer import SphereReducer, chosen_components
 from geomstats_pns.learning.report import Report
@@ -75,7 +75,8 @@ class ExactPGA(SpheresEstimator, SphereReducer):
         Parameters
         ----------
         X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
+            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
         y : None
             Ignored.
         base_point : array-like, shape=[n_features], optional
@@ -88,7 +89,7 @@ class ExactPGA(SpheresEstimator, SphereReducer):
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
         domain, data = read_sample(X, self.space)
         most = self._most_components(data, data.dim)
-        base = find_base_point(domain, data, base_point)
+        domain, data, base = at_base_point(domain, data, base_point)
         with backend.undisturbed():
             span = find_span(data, self.pca_dim, most, base)
             spheres, spread, runs = fit_geodesics(data, span, most, tol, max_iter)
@@ -107,7 +108,8 @@ class ExactPGA(SpheresEstimator, SphereReducer):
     @property
     def base_point_(self) -> Array:
         """The point that all the geodesics pass through."""
-        return backend.to_backend(self._fitted_spheres().basis[:, 0].copy())
+        point = self._fitted_spheres().basis[:, 0].copy()
+        return backend.to_backend(self._domain.restore(point))
 
     @property
     def components_(self) -> Array:

@@ -12,19 +12,24 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.directions import Directions
-from geomstats_pns.fitting.mean import Mean, frechet_mean
-from geomstats_pns.learning.domain import SphereDomain, read_sample
+from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean, frechet_mean
+from geomstats_pns.fitting.procrustes import kendall_mean
+from geomstats_pns.learning.domain import Domain, ShapeDomain, read_sample
 from geomstats_pns.validation import check_integer, check_real, check_weights, warn
-
-_TOL = 1e-11
-_MAX_ITER = 500
 
 
 def find_mean(
-    data: Directions, weights: Array | None = None, tol: float = _TOL, max_iter: int = _MAX_ITER
+    domain: Domain,
+    data: Directions,
+    weights: Array | None = None,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
 ) -> Mean:
     """Return the Fréchet mean, warning if it is one of several or was not reached."""
-    mean = frechet_mean(data, weights, tol, max_iter)
+    if isinstance(domain, ShapeDomain):
+        mean = kendall_mean(data.rows, domain.alignment, weights, tol, max_iter)
+    else:
+        mean = frechet_mean(data, weights, tol, max_iter)
     if not mean.converged:
         warn(
             f"The Fréchet mean did not converge in {max_iter} iterations. "
@@ -39,11 +44,17 @@ def find_mean(
     return mean
 
 
-def find_base_point(domain: SphereDomain, data: Directions, base_point: Any) -> np.ndarray:
-    """Return the user's base point, or else the Fréchet mean."""
+def at_base_point(
+    domain: Domain, data: Directions, base_point: Any
+) -> tuple[Domain, Directions, np.ndarray]:
+    """Return the user's base point or else the Fréchet mean, with any shapes aligned to it."""
     if base_point is None:
-        return find_mean(data).point
-    return domain.read_point(base_point, "base_point")
+        point = find_mean(domain, data).point
+    else:
+        point = domain.read_point(base_point, "base_point")
+    if isinstance(domain, ShapeDomain):
+        domain, data = domain.recentre(data, point)
+    return domain, data, point
 
 
 class FrechetMean(BaseEstimator):
@@ -77,10 +88,10 @@ class FrechetMean(BaseEstimator):
     """
 
     _point: np.ndarray
-    _domain: SphereDomain
+    _domain: Domain
 
     def __init__(
-        self, space: Manifold | None = None, *, tol: float = _TOL, max_iter: int = _MAX_ITER
+        self, space: Manifold | None = None, *, tol: float = TOL, max_iter: int = MAX_ITER
     ) -> None:
         self.space = space
         self.tol = tol
@@ -92,7 +103,8 @@ class FrechetMean(BaseEstimator):
         Parameters
         ----------
         X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
+            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
         y : None
             Ignored.
         weights : array-like, shape=[n_samples], optional
@@ -105,7 +117,7 @@ class FrechetMean(BaseEstimator):
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
         domain, data = read_sample(X, self.space)
         weights = None if weights is None else check_weights(weights, data.rows.n_rows)
-        mean = find_mean(data, weights, tol, max_iter)
+        mean = find_mean(domain, data, weights, tol, max_iter)
         validate_data(self, X, skip_check_array=True)
         self._domain, self._point, self.n_features_in_ = domain, mean.point, data.width
         self.variance_, self.n_iter_ = float(mean.variance), mean.n_iter
@@ -115,7 +127,7 @@ class FrechetMean(BaseEstimator):
     def estimate_(self) -> Array:
         """The mean."""
         check_is_fitted(self)
-        return backend.to_backend(self._point.copy())
+        return backend.to_backend(self._domain.restore(self._point.copy()))
 
     @property
     def space_(self) -> Manifold:

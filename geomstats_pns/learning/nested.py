@@ -109,7 +109,8 @@ class NestedEstimator(SpheresEstimator):
     @property
     def mean_(self) -> Array:
         """The PNS mean: the point whose scores are all zero."""
-        return backend.to_backend(self._fitted_spheres().mean)
+        mean = self._fitted_spheres().mean
+        return backend.to_backend(self._domain.restore(mean))
 
     @property
     def basis_(self) -> Array:

@@ -16,6 +16,7 @@ from geomstats_pns.learning.principal import PrincipalEstimator
 from geomstats_pns.learning.reducer import most_components
 from geomstats_pns.validation import check_finite
 
+_LARGEST = 1e130
 _SHARED_ATTRIBUTES = (
     "n_components_",
     "n_samples_",
@@ -162,7 +163,16 @@ def _checked_mean(rows: Rows) -> np.ndarray:
         mean = rows.mean(column_sums)
     if not np.isfinite(mean).all():
         list(rows.numbered().each(_check_numbered))
+    size = max(np.abs(mean).max(), rows.first(_largest_of_first_rows))
+    if size and not 1 / _LARGEST < size < _LARGEST:
+        raise ValueError(
+            f"X has values of size {size:.0e}, whose squares float64 cannot hold. Rescale it."
+        )
     return mean
+
+
+def _largest_of_first_rows(block: Array) -> float:
+    return float(abs(block[:16]).max())
 
 
 def _check_numbered(numbered_block: tuple[Array, int]) -> None:

@@ -93,7 +93,8 @@ class PNS(NestedEstimator, SphereReducer):
         Parameters
         ----------
         X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
+            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
         y : None
             Ignored.
 

@@ -10,6 +10,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting.linear import Solver, whitening_gains, with_signs
 from geomstats_pns.fitting.principal import complete
 from geomstats_pns.fitting.scatter import Scatter
+from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.reducer import Variances, chosen_components
 from geomstats_pns.validation import check_choice, warn
@@ -32,11 +33,16 @@ class PrincipalEstimator(Variances):
         return Solver(self.svd_solver, self.iterated_power, self.tol, self.random_state)
 
     def _fit_axes(
-        self, solver: Solver, scatter: Scatter, most: int, precision: float
+        self,
+        solver: Solver,
+        scatter: Scatter,
+        most: int,
+        precision: float,
+        avoided: np.ndarray | None = None,
     ) -> tuple[LinearMap, dict[str, Any]]:
         """Return the map to at most ``most`` scores, and what else is to be kept."""
         n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
-        n_tangent = width - (normal is not None)
+        n_tangent = width - (normal is not None) - (0 if avoided is None else avoided.shape[1])
         with backend.undisturbed():
             found = solver.solve(scatter, min(most, n_rows - 1, n_tangent))
         if not found.converged:
@@ -53,9 +59,9 @@ class PrincipalEstimator(Variances):
         variances, axes = variances[:count], found.axes[:, :count]
 
         if normal is not None:
-            # An axis without variance may lean on the normal: keep it out, and put it last.
-            axes = axes[:, np.abs(normal @ axes) < 1e-3]
-            axes = np.roll(complete(np.column_stack([normal, axes]), min(count + 1, width)), -1, 1)
+            # An axis without variance may lean on the normal: keep that out, and put it last.
+            axes = np.column_stack([normal, axes[:, variances[: axes.shape[1]] > LEAST_SPREAD**2]])
+            axes = np.roll(complete(axes, min(count, n_tangent) + 1, avoided), -1, axis=1)
         elif axes.shape[1] < count:
             axes = complete(axes, count)
         mean = scatter.flatten(scatter.center)

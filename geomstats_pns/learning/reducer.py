@@ -11,7 +11,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import InvertibleTransformer
 from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.geometry.maps import SpanningMap
-from geomstats_pns.learning.domain import SphereDomain
+from geomstats_pns.learning.domain import Domain
 from geomstats_pns.validation import as_generator, check_integer, is_integer
 
 
@@ -44,7 +44,7 @@ class SphereTransformer(InvertibleTransformer):
     """Maps points of a sphere to fewer coordinates, and back to the sphere."""
 
     _map: SpanningMap
-    _domain: SphereDomain
+    _domain: Domain
     _takes_sparse = True
 
     @property
@@ -53,6 +53,22 @@ class SphereTransformer(InvertibleTransformer):
         self._fitted_map()
         space = getattr(self, "space", None)
         return self._domain.space if space is None else space
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Map coordinates back to points.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_components]
+            Coordinates, as from ``transform``.
+
+        Returns
+        -------
+        points : array, shape=[n_samples, n_features]
+            Unit vectors; on a ``PreShapeSpace``, landmarks of shape ``[n_samples, k, m]``.
+        """
+        points = super().inverse_transform(X)
+        return self._domain.restore(points)
 
     def reconstruction_error(self, X: Any) -> Array:
         """Measure how far each row is from what its coordinates give back.
@@ -66,10 +82,13 @@ class SphereTransformer(InvertibleTransformer):
         -------
         distances : array, shape=[n_samples]
             Geodesic distance, in radians, from each row to ``inverse_transform(transform(row))``.
+            For shapes, Kendall's distance.
         """
         self._fitted_map()
-        reducer = self._map
-        return self._apply(lambda block: reducer.angles_to(block, reducer.forward(block)), X, None)
+        reducer, domain = self._map, self._domain
+        return self._apply(
+            lambda block: domain.errors(reducer, block, reducer.forward(block)), X, None
+        )
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return minus the mean squared :meth:`reconstruction_error`, so that higher is better."""

@@ -13,7 +13,7 @@ from geomstats_pns.fitting.scatter import Scatter, column_sums
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.linear import TangentMap, log_factors
 from geomstats_pns.learning.domain import read_sample
-from geomstats_pns.learning.frechet_mean import find_base_point
+from geomstats_pns.learning.frechet_mean import at_base_point
 from geomstats_pns.learning.principal import PrincipalEstimator
 from geomstats_pns.learning.reducer import SphereReducer
 from geomstats_pns.learning.report import Report
@@ -74,7 +74,8 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
         Parameters
         ----------
         X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array.
+            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
+            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
         y : None
             Ignored.
         base_point : array-like, shape=[n_features], optional
@@ -87,12 +88,12 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
         solver = self._solver()
         domain, data = read_sample(X, self.space)
         most = self._most_components(data, data.dim + 1)
-        base = find_base_point(domain, data, base_point)
+        domain, data, base = at_base_point(domain, data, base_point)
         logs = hold_if_small(
             data.rows.numbered().view(_logarithms, base, data.precision), data.width
         )
         scatter = Scatter(logs, logs.mean(column_sums), base)
-        linear, fitted = self._fit_axes(solver, scatter, most, data.precision)
+        linear, fitted = self._fit_axes(solver, scatter, most, data.precision, data.avoided)
         self._commit(X, TangentMap(base, linear), _domain=domain, **fitted)
         return self
 
@@ -100,7 +101,7 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
     def base_point_(self) -> Array:
         """The point at which the tangent space touches the sphere."""
         self._fitted_map()
-        return backend.to_backend(self._map.base_point.copy())
+        return backend.to_backend(self._domain.restore(self._map.base_point.copy()))
 
     def summary(self) -> Report:
         """Describe the components, for ``print`` or as a notebook cell's value."""
