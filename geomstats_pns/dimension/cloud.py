@@ -1,0 +1,153 @@
+"""Points known only through their distances, searched one block of rows at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from geomstats_pns import backend
+
+# A block of this many distances stays in cache between being computed and being ranked.
+_BLOCK_ENTRIES = 2**17
+_METRIC_CALL_ENTRIES = 2**20
+
+
+class Cloud(ABC):
+    """A finite metric space. No point is its own neighbour, and ranks start at 1."""
+
+    max_dimension: float = np.inf
+    """The dimension of the surrounding space, where it is known."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def subset(self, rows: np.ndarray) -> Self:
+        """Return the cloud of these points alone."""
+
+    @abstractmethod
+    def _keys(self, rows: np.ndarray) -> np.ndarray:
+        """Return a new ``[len(rows), len(self)]`` array that sorts like the distances.
+
+        A point's key to itself is infinite.
+        """
+
+    def _to_distances(self, keys: np.ndarray) -> np.ndarray:
+        return keys
+
+    def without_copies(self) -> Self:
+        """Drop the repeated points that can be told without a search."""
+        return self
+
+    def spread(self) -> float:
+        """Return a distance typical of the whole cloud."""
+        return float(
+            self._to_distances(np.quantile(self._keys(np.array([0])), 0.5, method="lower"))
+        )
+
+    def distances_at(self, ranks: Sequence[int]) -> np.ndarray:
+        """Return the distances to the neighbours of rising ranks, shape ``[n, len(ranks)]``."""
+        return self.scan(np.arange(len(self)), ranks)
+
+    def scan(self, rows: np.ndarray, ranks: Sequence[int]) -> np.ndarray:
+        """Do the same for some points only, by measuring each against all others."""
+        return np.concatenate([self._select(block, ranks) for block in self._blocks(rows)])
+
+    def nearest(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return sorted distances and indices of neighbours, shape ``[len(rows), count]`` each."""
+        distances = np.empty((len(rows), count))
+        indices = np.empty((len(rows), count), dtype=np.intp)
+        for block in self._blocks(np.arange(len(rows))):
+            keys = self._keys(rows[block])
+            closest = np.argpartition(keys, count - 1)[:, :count]
+            keys = np.take_along_axis(keys, closest, axis=1)
+            indices[block] = np.take_along_axis(closest, keys.argsort(), axis=1)
+            distances[block] = self._to_distances(np.sort(keys))
+        return distances, indices
+
+    def _blocks(self, rows: np.ndarray, min_size: int = 1) -> list[np.ndarray]:
+        size = max(min_size, _BLOCK_ENTRIES // len(self))
+        return [rows[first : first + size] for first in range(0, len(rows), size)]
+
+    def _select(self, rows: np.ndarray, ranks: Sequence[int]) -> np.ndarray:
+        keys = closest = self._keys(rows)
+        # Each partition works on what the last one left, so all cost little more than the first.
+        for rank in reversed(ranks):
+            closest.partition(rank - 1)
+            closest = closest[:, : rank - 1]
+        return self._to_distances(keys[:, np.subtract(ranks, 1)])
+
+
+class MatrixCloud(Cloud):
+    """The points numbered ``members`` of a square matrix of distances, which is never copied."""
+
+    def __init__(self, matrix: np.ndarray, members: np.ndarray) -> None:
+        self._matrix, self._members = matrix, members
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """Return the cloud of these points alone."""
+        return type(self)(self._matrix, self._members[rows])
+
+    def _keys(self, rows: np.ndarray) -> np.ndarray:
+        keys = self._matrix[np.ix_(self._members[rows], self._members)].astype(np.float64)
+        keys[np.arange(len(rows)), rows] = np.inf
+        return keys
+
+
+class CoordinateCloud(Cloud):
+    """Points of a space, as a float64 array of shape ``[n_points, *point_shape]``."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self._points = points
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def without_copies(self) -> Self:
+        """Keep the first of each set of identical points."""
+        rows = self._points.reshape(len(self), -1)
+        # Comparing whole rows is slow, and one column clears nearly all of them.
+        suspects = np.flatnonzero(pd.Index(rows[:, 0]).duplicated(keep=False))
+        if not len(suspects):
+            return self
+        copies = suspects[pd.DataFrame(rows[suspects]).duplicated().to_numpy()]
+        return self.subset(np.delete(np.arange(len(self)), copies)) if len(copies) else self
+
+
+class ManifoldCloud(CoordinateCloud):
+    """Points of a geomstats space, measured by its metric."""
+
+    def __init__(self, points: np.ndarray, space: Any) -> None:
+        super().__init__(points)
+        self._space = space
+        self.max_dimension = points[0].size
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """Return the cloud of these points alone."""
+        return type(self)(self._points[rows], self._space)
+
+    def _keys(self, rows: np.ndarray) -> np.ndarray:
+        keys = np.full((len(rows), len(self)), np.inf)
+        starts, ends = np.nonzero(rows[:, None] != np.arange(len(self)))
+        size = max(1, _METRIC_CALL_ENTRIES // self._points[0].size)
+        for first in range(0, len(starts), size):
+            start, end = starts[first : first + size], ends[first : first + size]
+            keys[start, end] = self._measure(self._points[rows[start]], self._points[end])
+        return keys
+
+    def _measure(self, point_a: np.ndarray, point_b: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            distances = backend.to_host(
+                self._space.metric.dist(backend.to_backend(point_a), backend.to_backend(point_b))
+            )
+        if not np.isfinite(distances).all():
+            raise ValueError(
+                f"The metric of this {type(self._space).__name__} gave NaN or infinity as a "
+                'distance. Compute the distances another way and pass space="precomputed".'
+            )
+        return distances.reshape(-1)
