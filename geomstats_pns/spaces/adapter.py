@@ -8,12 +8,9 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import InvertibleTransformer, in_blocks
 from geomstats_pns.fitting.directions import read_directions, split
-from geomstats_pns.fitting.mean import frechet_mean
+from geomstats_pns.fitting.mean import MAX_ITER, TOL, frechet_mean
 from geomstats_pns.geometry import sphere
 from geomstats_pns.validation import check_directions
-
-# A variance is flat about its mean, so this leaves it exact to rounding.
-_TOL, _MAX_ITER = 1e-9, 500
 
 
 class Adapter(InvertibleTransformer):
@@ -74,7 +71,7 @@ class Adapter(InvertibleTransformer):
             lambda block, first: forward(self._check_block(block, first)), rows, width
         )
         with backend.undisturbed():
-            mean = frechet_mean(read_directions(split(points), width), None, _TOL, _MAX_ITER)
+            mean = frechet_mean(read_directions(split(points), width), None, TOL, MAX_ITER)
         return float(mean.variance)
 
     def _distances(self, block_a: Array, block_b: Array) -> Array:
@@ -95,3 +92,8 @@ class Adapter(InvertibleTransformer):
 
     def _check_coordinates(self, block: Array, first_row: int) -> Array:
         return check_directions(block, first_row)[0]
+
+
+def column_label(column: int, names: Any) -> str:
+    """Name a column in a message: by its name if it has one, and by its index otherwise."""
+    return f"column {column}" if names is None else f"column '{names[column]}'"

@@ -1,0 +1,124 @@
+"""Compositions to the sphere and back."""
+
+import numbers
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.utils import Tags
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.directions import split
+from geomstats_pns.geometry.simplex import SimplexMap
+from geomstats_pns.spaces.adapter import Adapter, column_label
+from geomstats_pns.validation import as_rows, check_finite, warn
+
+# Fewer rows than this can add up to a round number by chance.
+_CONVINCING_ROWS = 5
+
+
+class CompositionToSphere(OneToOneFeatureMixin, Adapter):
+    """Turns counts, percentages or proportions into unit vectors. Zeros are fine.
+
+    A row is closed to sum one, raised to ``power`` and scaled to unit length. The inverse returns
+    proportions: a point outside the positive orthant first moves to the nearest one inside, so the
+    result always lies on the simplex. Each column keeps its name.
+
+    Parameters
+    ----------
+    power : float, default=0.5
+        Above 0 and at most 1. With 0.5, :meth:`distance` is half the Fisher-Rao distance. A lower
+        power gives rare parts more weight.
+
+    Examples
+    --------
+    >>> adapter = CompositionToSphere().fit([[9, 16, 0], [1, 1, 2]])
+    >>> adapter.transform([[9, 16, 0]])
+    array([[0.6, 0.8, 0. ]])
+    >>> adapter.inverse_transform([[0.6, 0.8, -0.1]])
+    array([[0.36, 0.64, 0.  ]])
+    """
+
+    _map: SimplexMap
+
+    def __init__(self, power: float = 0.5) -> None:
+        self.power = power
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the compositions, and record their number of parts and their names.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_parts]
+            Non-negative amounts. Rows may have any positive sum.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : CompositionToSphere
+        """
+        power = self.power
+        if isinstance(power, bool) or not isinstance(power, numbers.Real) or not 0 < power <= 1:
+            raise ValueError(f"power must be a number above 0 and at most 1, got {power!r}.")
+        parts = as_rows(X, min_columns=2, large=backend.is_dask(X))
+        rows, names = split(parts), getattr(X, "columns", None)
+        list(rows.numbered().each(_check_numbered, names))
+        if (stray := rows.first(_stray_column)) is not None:
+            warn(
+                f"The rows of X add up to a whole only without {column_label(stray, names)}, which "
+                "may not be a part. If it is a total or a covariate, drop it."
+            )
+        self._commit(X, SimplexMap(parts.shape[1], float(power)))
+        return self
+
+    def _check_block(self, block: Array, first_row: int) -> Array:
+        check_parts(block, first_row, getattr(self, "feature_names_in_", None))
+        return block
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
+
+
+def check_parts(parts: Array, first_row: int, names: Any) -> None:
+    """Refuse rows that are not compositions, naming the first."""
+    parts = backend.without_gradient(parts)
+    with np.errstate(over="ignore", invalid="ignore"):
+        totals = parts @ backend.filled(parts.shape[1], 1.0, parts)
+    if not len(parts) or (parts.min() >= 0 and totals.min() > 0 and totals.max() < np.inf):
+        return
+    check_finite(parts, first_row)
+    parts, totals = backend.to_host(parts), backend.to_host(totals)
+    if parts.min() < 0:
+        row, column = np.argwhere(parts < 0)[0]
+        raise ValueError(
+            f"Negative values in data: row {first_row + row} of X has {parts[row, column]:g} in "
+            f"{column_label(column, names)}. Parts are amounts: replace codes for missing or "
+            "undetected values, and pass the data before any log-ratio or standardisation."
+        )
+    if totals.min() == 0:
+        raise ValueError(
+            f"Row {first_row + totals.argmin()} of X is all zeros, so it has no proportions. "
+            "Drop such rows."
+        )
+    raise ValueError(f"The sum of row {first_row + totals.argmax()} of X overflows. Scale it down.")
+
+
+def _check_numbered(numbered_block: tuple[Array, int], names: Any) -> None:
+    check_parts(*numbered_block, names)
+
+
+def _stray_column(block: Array) -> int | None:
+    """Return the column, if any, that alone keeps most rows from summing to 1 or 100."""
+    parts = backend.to_host(block[:256])
+    if len(parts) < _CONVINCING_ROWS or parts.shape[1] < 3:
+        return None
+    totals = parts.sum(axis=1, keepdims=True)
+    for whole in (1, 100):
+        completes = (abs(totals - parts - whole) < 0.02 * whole).mean(axis=0) > 0.9
+        if completes.sum() == 1 and np.median(totals) > 1.05 * whole:
+            return int(completes.argmax())
+    return None

@@ -1,0 +1,146 @@
+"""Latitude and longitude to the sphere and back."""
+
+import math
+import re
+from typing import Any, Self
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.directions import split
+from geomstats_pns.geometry.places import LatLonMap
+from geomstats_pns.spaces import units
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.validation import check_choice, check_finite, warn
+
+_ORDERS = ("latlon", "lonlat")
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+_LATITUDE = re.compile(r".*(lat|lats|latitudes?)|y")
+_LONGITUDE = re.compile(r".*(lon|lons|long|lng|longitudes?)|x")
+# A right angle in radians, rounded to three decimals, is this far past the pole.
+_ROUNDING = 5e-4
+
+
+class LatLonToSphere(Adapter):
+    """Turns latitude and longitude into ``(cos lat cos lon, cos lat sin lon, sin lat)``.
+
+    The inverse returns places in the unit, column order and range of longitudes seen in ``fit``.
+    :meth:`distance` is the great-circle distance in radians.
+
+    Parameters
+    ----------
+    unit : {"degrees", "radians"}, optional
+        By default degrees, with a warning if all the values are small enough to be radians.
+    order : {"latlon", "lonlat"}, optional
+        By default it is read from the names of a frame's columns, and otherwise ``"latlon"``.
+    range_start : float, optional
+        The inverse returns longitudes in the turn that starts here, such as -180 or 0. By default
+        it follows the data.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> places = pd.DataFrame({"lon": [0.0, 270.0], "lat": [30.0, -45.0]})
+    >>> adapter = LatLonToSphere().fit(places)
+    >>> adapter.transform(places)[0].round(3)
+    array([0.866, 0.   , 0.5  ])
+    >>> adapter.inverse_transform([[0, -1, 1]]).round(3)
+    array([[270.,  45.]])
+    """
+
+    _map: LatLonMap
+
+    def __init__(
+        self, unit: str | None = None, *, order: str | None = None, range_start: float | None = None
+    ) -> None:
+        self.unit = unit
+        self.order = order
+        self.range_start = range_start
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the places, and record how they are written.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, 2]
+            Latitude and longitude.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : LatLonToSphere
+        """
+        period = units.period_of(self.unit, "degrees")
+        check_choice("order", self.order, (None, *_ORDERS))
+        places = self._read(X)
+        if places.shape[1] != 2:
+            raise ValueError(
+                f"X has {places.shape[1]} feature(s). Pass two columns, latitude and longitude."
+            )
+        column = _ORDERS.index(self.order) if self.order else _latitude_column_by_name(X)
+        bounds = np.concatenate(list(split(places).numbered().each(_survey, period, column)))
+        latitudes, longitudes = bounds[:, column], bounds[:, [1 - column]]
+        (middle,) = units.range_middles(
+            longitudes.min(axis=0), longitudes.max(axis=0), period, self.range_start
+        )
+        could_be_radians = abs(latitudes).max() <= math.pi / 2 + _ROUNDING
+        if self.unit is None and could_be_radians and abs(longitudes).max() <= units.MOST_RADIANS:
+            warn(
+                "These places are read as degrees, but all are small enough to be radians. "
+                'Set unit="radians" or unit="degrees".'
+            )
+        self._commit(X, LatLonMap(period, column, float(middle)))
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return ``x``, ``y`` and ``z``. Any ``input_features`` must be those seen in ``fit``."""
+        super().get_feature_names_out(input_features)
+        return np.array(["x", "y", "z"], dtype=object)
+
+    def _check_block(self, block: Array, first_row: int) -> Array:
+        _survey((block, first_row), self._map.period, self._map.latitude_column)
+        return block
+
+
+def _latitude_column_by_name(X: Any) -> int:
+    """Return 1 if names such as pickup_lng or decimalLatitude put the longitude first, else 0."""
+    votes = []
+    for name in getattr(X, "columns", ["", ""]):
+        words = [word.lower() for word in _WORDS.findall(str(name))]
+        says = [any(map(kind.fullmatch, words)) for kind in (_LATITUDE, _LONGITUDE)]
+        votes.append(says[0] - says[1])
+    if votes[0] == votes[1] != 0:
+        raise ValueError(
+            f"Both columns of X, {list(X.columns)}, are named as "
+            f"{'latitudes' if votes[0] > 0 else 'longitudes'}. Pass one of each, or set `order`."
+        )
+    return int(votes[1] > votes[0])
+
+
+def _survey(numbered_block: tuple[Array, int], period: float, column: int) -> np.ndarray:
+    """Refuse rows that are not places, naming the first, and return each column's extremes."""
+    block, first_row = numbered_block
+    if not len(block):
+        return np.empty((0, 2))
+    # Tracks may run on past one turn, but hardly past two; codes such as -999 do.
+    limits = np.roll([period / 4 + _ROUNDING, 2 * period], column)
+    bounds = units.extremes(block)
+    if (abs(bounds) <= limits).all():
+        return bounds
+    check_finite(block, first_row)
+    places = backend.to_host(block)
+    row, culprit = np.argwhere(abs(places.astype(np.float64)) > limits)[0]
+    found = f"Row {first_row + row} of X has a {'latitude' if culprit == column else 'longitude'}"
+    found += f" of {places[row, culprit]:g}, past {round(limits[culprit], 2):g}."
+    if (abs(bounds) <= limits[::-1]).all():
+        remedy = f'Are the columns swapped? Then set order="{_ORDERS[1 - column]}".'
+    elif period != units.PERIODS["degrees"]:
+        remedy = 'If these are degrees, set unit="degrees".'
+    else:
+        remedy = (
+            "Are the columns swapped? Convert projected coordinates and colatitudes, and drop rows "
+            "that hold codes for missing values."
+        )
+    raise ValueError(f"{found} {remedy}")

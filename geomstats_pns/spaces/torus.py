@@ -1,0 +1,193 @@
+"""Rows of angles to the sphere and back."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.base import MapTransformer
+from geomstats_pns.fitting.directions import as_float64, split
+from geomstats_pns.fitting.rules import Rule
+from geomstats_pns.geometry.torus import TorusMap, torus_dist
+from geomstats_pns.spaces import torus_charts, units
+from geomstats_pns.spaces.adapter import Adapter, column_label
+from geomstats_pns.validation import (
+    as_rows,
+    check_choice,
+    check_finite,
+    check_integer,
+    check_memory,
+    warn,
+)
+
+MAX_ANGLES = 2047
+"""The map holds square matrices of this size."""
+
+# Trial fits only rank the variants.
+_TRIAL_TOL, _TRIAL_MAX_ITER = 1e-6, 200
+# Nearer than this to the sphere's poles, a row keeps under half the digits of its longitude.
+_LEAST_RING = 1e-9
+
+
+class AngleTransformer(MapTransformer):
+    """A transformer of rows of angles: how it reads them, and how it chooses its map."""
+
+    unit: str | None
+    range_start: float | None
+    center: str
+    order: str
+    _is_unit_given: bool
+
+    def _read_sample(self, X: Any, min_rows: int = 1) -> Array:
+        """Return checked float64 angles as one array of the backend."""
+        units.period_of(self.unit, "radians")
+        check_choice("center", self.center, ("auto", *torus_charts.CENTERS))
+        check_choice("order", self.order, ("auto", *torus_charts.ORDERS))
+        rows = as_rows(X, min_rows=min_rows, large=backend.is_dask(X))
+        if rows.shape[1] > MAX_ANGLES:
+            raise ValueError(f"X has {rows.shape[1]} angles a row; the most is {MAX_ANGLES}.")
+        angles = _in_memory(rows)
+        _check_angles(angles, 0, self.unit is not None, getattr(X, "columns", None))
+        return angles
+
+    def _choose_map(
+        self, angles: Array, n_components: int, new_rule: Callable[[], Rule]
+    ) -> tuple[TorusMap, dict[str, Any]]:
+        """Return the map with the least error on the torus, and the attributes that describe it."""
+        period = units.period_of(self.unit, "radians")
+        middles = units.range_middles(*units.extremes(angles), period, self.range_start)
+        # Making a rule checks its parameters, even if there turns out to be nothing to compare.
+        new_rule()
+        with backend.undisturbed():
+            charts = torus_charts.list_charts(angles, period, middles, self.center, self.order)
+            sample = torus_charts.trial_rows(angles)
+            chart = torus_charts.best_chart(charts, sample, n_components, new_rule)
+        if backend.norms(chart.torus.forward(sample)[:, :2]).min() < _LEAST_RING:
+            warn(
+                f"These {angles.shape[1]} angles are so widely spread that some rows land on a pole "
+                "of the sphere, where PNS loses some of their angles to rounding. Use fewer angles."
+            )
+        attributes = {"center_": chart.center, "order_": chart.order}
+        return chart.torus, attributes | {"_is_unit_given": self.unit is not None}
+
+    def _check_block(self, block: Array, first_row: int) -> Array:
+        names = getattr(self, "feature_names_in_", None)
+        _check_angles(block, first_row, self._is_unit_given, names)
+        return block
+
+
+def _in_memory(rows: Array) -> Array:
+    # A circular mean sorts its whole column.
+    check_memory(24 * rows.shape[0] * rows.shape[1], "Centring these angles", "Fit on fewer rows.")
+    return split(rows).gather(as_float64)
+
+
+def _check_angles(angles: Array, first_row: int, is_unit_given: bool, names: Any) -> None:
+    """Refuse NaN and, unless their unit was given, angles that look like degrees."""
+    if is_unit_given or not len(angles):
+        return check_finite(angles, first_row)
+    if abs(backend.without_gradient(angles)).max() <= units.MOST_RADIANS:
+        return None
+    check_finite(angles, first_row)
+    angles = backend.to_host(angles)
+    row, column = np.unravel_index(abs(angles).argmax(), angles.shape)
+    raise ValueError(
+        f"Row {first_row + row} of X has {angles[row, column]:g} in {column_label(column, names)}, "
+        'which is past 2 pi and looks like degrees. Set unit="degrees", or unit="radians" if '
+        "these are radians."
+    )
+
+
+class TorusToSphere(AngleTransformer, Adapter):
+    """Turns ``p`` angles into a point of the ``p``-sphere (Eltzner, Huckemann and Mardia 2018).
+
+    The angles are centred and ordered by spread. The last becomes a longitude, and the others,
+    halved, become latitudes. Which centring and order suit PNS depends on the data, so by default
+    ``fit`` tries all four and keeps the one with the least error on the torus. The inverse returns
+    angles in the unit and range seen in ``fit``. :meth:`distance` is the length of the wrapped
+    differences, in radians.
+
+    Parameters
+    ----------
+    unit : {"radians", "degrees"}, optional
+        By default radians, but values past 2 pi are then refused, since they look like degrees.
+    range_start : float, optional
+        The inverse returns angles in the turn that starts here, such as -180 or 0. By default each
+        column follows its data.
+    center : {"auto", "mean", "gap"}, default="auto"
+        Centre each angle on its circular mean, or opposite its widest gap.
+    order : {"auto", "widest_last", "widest_first"}, default="auto"
+        Where the angle of widest spread goes.
+    n_components : int, default=1
+        The variants are compared by their error with this many PNS components.
+    subsphere : str or list, default="auto"
+        The rule of those trial fits, as in :class:`PNS`.
+
+    Attributes
+    ----------
+    center_, order_ : str
+        The variant chosen.
+
+    Examples
+    --------
+    >>> angles = [[350.0, 60.0], [10.0, 70.0], [30.0, 95.0], [340.0, 50.0]]
+    >>> adapter = TorusToSphere(unit="degrees").fit(angles)
+    >>> points = adapter.transform(angles)
+    >>> points.shape
+    (4, 3)
+    >>> adapter.inverse_transform(points[:2]).round(6)
+    array([[350.,  60.],
+           [ 10.,  70.]])
+    """
+
+    _map: TorusMap
+
+    def __init__(
+        self,
+        unit: str | None = None,
+        *,
+        range_start: float | None = None,
+        center: str = "auto",
+        order: str = "auto",
+        n_components: int = 1,
+        subsphere: str | Sequence[str] = "auto",
+    ) -> None:
+        self.unit = unit
+        self.range_start = range_start
+        self.center = center
+        self.order = order
+        self.n_components = n_components
+        self.subsphere = subsphere
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the centre of each angle, and their order.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_angles]
+            Angles in any range.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : TorusToSphere
+        """
+        angles = self._read_sample(X)
+        dim = angles.shape[1]
+        count = check_integer("n_components", self.n_components, 1, dim)
+        new_rule = partial(Rule, self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
+        torus, attributes = self._choose_map(angles, count, new_rule)
+        self._commit(X, torus, **attributes)
+        return self
+
+    def variance(self, X: Any) -> float:
+        """Return the sum of the columns' mean squared radians from their circular means."""
+        angles = self._check_block(_in_memory(self._read_like_fitted(X)), 0)
+        return float(torus_charts.column_centers(angles, self._map.period, "mean")[1].sum())
+
+    def _distances(self, block_a: Array, block_b: Array) -> Array:
+        return torus_dist(block_a, block_b, self._map.period)
