@@ -83,10 +83,12 @@ def filled(size: int, value: float, reference: Array) -> Array:
 
 
 def _share_with_torch(array: np.ndarray) -> Array:
-    # torch has neither read-only tensors nor negative strides.
-    if not array.flags.writeable or min(array.strides, default=0) < 0:
+    torch = sys.modules["torch"]
+    # torch has neither read-only tensors nor negative strides, and its compiler cannot read flags.
+    is_traced = torch.compiler.is_compiling()
+    if is_traced or not array.flags.writeable or min(array.strides, default=0) < 0:
         array = array.copy()
-    return sys.modules["torch"].from_numpy(array)
+    return torch.from_numpy(array)
 
 
 def as_float_tensor(tensor: Array) -> Array:
