@@ -188,6 +188,14 @@ def transposed_product(rows: Array, columns: np.ndarray) -> Array:
     return like(columns, rows).T @ rows.T
 
 
+def thin_product(few_rows: Array, matrix: Array) -> Array:
+    """Return ``few_rows @ matrix``."""
+    if isinstance(matrix, np.ndarray) and len(few_rows) == 2 and matrix.size > 2**18:
+        # A matrix product first repacks the large operand, which costs more than reading it twice.
+        return np.array([row @ matrix for row in few_rows])
+    return few_rows @ matrix
+
+
 def gram(rows: Array) -> Array:
     """Return ``rows.T @ rows``."""
     if sparse.issparse(rows):

@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.export.hooks import ExportMixin
 from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.validation import as_rows, check_finite
 
@@ -20,7 +21,7 @@ _BLOCK_ENTRIES = 2**18
 _MIN_BLOCK_ROWS = 256
 
 
-class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A transformer whose ``fit`` ends by handing a frozen map to ``_commit``."""
 
     _map: FrozenMap

@@ -4,7 +4,6 @@ Names, arguments and shapes are those of ``skpns.pns``. Points are rows. Tensors
 anything else gives NumPy arrays.
 """
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -75,7 +74,7 @@ def pss(
     (array([ 0.6, -0.6,  0.6]), 0.5)
     """
     x = as_rows(x)
-    spheres = _fit(x, tol, maxiter, subsphere, n_levels=1)
+    spheres = _fit(x, tol, maxiter, subsphere, top_only=True)
     if x.shape[1] == 2:
         return _level_like(spheres.mean, 0.0, x)
     return _level_like(spheres.basis[:, -1], spheres.radii[-1], x)
@@ -192,13 +191,13 @@ def Log(x: Any) -> Array:
 
 
 def _fit(
-    x: Array, tol: float, maxiter: int | None, subsphere: Any, n_levels: int | None = None
+    x: Array, tol: float, maxiter: int | None, subsphere: Any, top_only: bool = False
 ) -> NestedSpheres:
     _, data = read_sample(x, None)
     max_iter = check_integer("maxiter", MAX_ITER if maxiter is None else maxiter, 1)
     rule = Rule(subsphere, data.dim, 0.05, tol, max_iter, 0)
     span = find_span(data, None, data.dim)
-    fit = fit_nested(data, span, rule, lambda dims: itertools.islice(dims, n_levels))
+    fit = fit_nested(data, span, rule, lowest=max(data.dim - 1, 1) if top_only else 1)
     warn_unconverged(fit.unconverged, max_iter, "maxiter")
     return fit.spheres
 

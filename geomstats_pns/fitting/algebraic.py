@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geomstats_pns.fitting import level
+from geomstats_pns.fitting import offsets
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.spectrum import spectrum
 
@@ -29,43 +29,40 @@ class Chart:
     ring: np.ndarray
     """Coordinates of the mean direction, the axis of a ring around the data's centre."""
 
+    def without(self, axis: np.ndarray, mean: np.ndarray, growth: float) -> "Chart":
+        """Return roughly the chart of the level below, where costs are ``growth`` times larger."""
+        overlaps = self.directions @ (axis - self.is_small * (mean @ axis) * mean)
+        shares = overlaps**2 / (overlaps @ overlaps)
+        kept = np.arange(len(shares)) != shares.argmax()
+        directions = self.directions[kept]
+        directions -= (directions @ axis)[:, None] * axis
+        directions /= np.sqrt(1 - shares[kept])[:, None]
+        return Chart(self.is_small, self.values[kept] * growth, directions, self.ring[kept])
 
-class Moments:
-    """Mean and covariance of the points of a level."""
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
-        raw = rows.mean(level.moments)
-        self.offset = raw[0, 1:]
-        self.covariance = raw[1:, 1:] - self.offset[:, None] * self.offset
-        self.mean = self.offset.copy()
-        self.mean[0] += 1
-        # Equal to 1 - |mean|^2, and free of its cancellation.
-        self.spread = max(float(self.covariance.trace()), 1e-60)
+def great_chart(rows: Rows, mean: np.ndarray, covariance: np.ndarray) -> Chart:
+    """Return the coordinates in which to fit a great sphere."""
+    values, axes = spectrum(
+        covariance + mean[:, None] * mean,
+        lambda axes: rows.mean(offsets.moments, offsets.as_affine(axes.T)),
+    )
+    directions = axes.T[::-1].copy()
+    return Chart(False, values[::-1], directions, directions @ mean)
 
-    def great_chart(self) -> Chart:
-        """Return the coordinates in which to fit a great sphere."""
-        values, axes = spectrum(
-            self.covariance + self.mean[:, None] * self.mean,
-            lambda axes: self.rows.mean(level.moments, level.as_affine(axes.T)),
-        )
-        directions = axes.T[::-1].copy()
-        return Chart(False, values[::-1], directions, directions @ self.mean)
 
-    def small_chart(self) -> Chart:
-        """Return the coordinates in which to fit a small sphere."""
-        mean, width = self.mean, self.spread**0.5
-        pull = mean / (width * (1 + width))
+def small_chart(rows: Rows, mean: np.ndarray, offset: np.ndarray, covariance: np.ndarray) -> Chart:
+    """Return the coordinates in which to fit a small sphere. ``offset`` is ``mean - pole``."""
+    width = max(float(covariance.trace()), 1e-60) ** 0.5
+    pull = mean / (width * (1 + width))
 
-        def whiten(rows: np.ndarray) -> np.ndarray:
-            # Multiplies by (I - mean mean')^(-1/2).
-            return rows + (rows @ mean)[:, None] * pull
+    def whiten(vectors: np.ndarray) -> np.ndarray:
+        # Multiplies each row by (I - mean mean')^(-1/2), as the trace is 1 - |mean|^2.
+        return vectors + (vectors @ mean)[:, None] * pull
 
-        def moments_along(axes: np.ndarray) -> np.ndarray:
-            directions = whiten(axes.T)
-            centred = np.column_stack([-directions @ self.offset, directions])
-            return self.rows.mean(level.moments, centred)
+    def moments_along(axes: np.ndarray) -> np.ndarray:
+        directions = whiten(axes.T)
+        return rows.mean(offsets.moments, np.column_stack([-directions @ offset, directions]))
 
-        values, axes = spectrum(whiten(whiten(self.covariance).T), moments_along)
-        axes = axes.T[::-1]
-        return Chart(True, values[::-1], whiten(axes), axes @ mean)
+    values, axes = spectrum(whiten(whiten(covariance).T), moments_along)
+    axes = axes.T[::-1]
+    return Chart(True, values[::-1], whiten(axes), axes @ mean)

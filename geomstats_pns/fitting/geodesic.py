@@ -13,8 +13,8 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.descent import MESH, Descent, contenders
 from geomstats_pns.fitting.directions import Directions
-from geomstats_pns.fitting.level import frame_from, moments
 from geomstats_pns.fitting.nested import can_keep
+from geomstats_pns.fitting.offsets import moments
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.scores import Spread, settle
 from geomstats_pns.fitting.span import Span
@@ -42,7 +42,7 @@ def fit_geodesics(
             offered = offered @ axes
             break
         runs.append(_best_direction(rows, values, axes, tol, max_iter))
-        frame = axes @ frame_from(runs[-1].best)
+        frame = axes @ np.linalg.qr(runs[-1].best[:, None], mode="complete")[0]
         offered = offered @ frame
         chosen.append(offered[:, 0])
         offered, rows = offered[:, 1:], rows.view(_absorb_first, frame)

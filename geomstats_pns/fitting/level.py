@@ -1,75 +1,139 @@
-"""The points of one level, stored so that tight clusters keep their digits.
+"""One level of the descent: its points, their moments, and the step to the level below."""
 
-Each level has a frame whose first vector, the pole, lies among the data. A block has a column
-``(1, point - pole)`` per point. The entry along the pole, ``cos(angle) - 1``, is rebuilt from the
-others rather than found by subtraction, so the curvature of a cluster 1e-6 rad wide is still there.
-The leading 1 makes every affine function of the points one matrix product.
-"""
+import functools
+import math
+from collections.abc import Callable
 
 import geomstats.backend as gs
 import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.fitting import offsets
+from geomstats_pns.fitting.algebraic import Chart, great_chart, small_chart
+from geomstats_pns.fitting.rows import Rows
 
-# Sends a point on the dropped axis, which has no nearest point below, to the pole.
-_NUDGE = 1e-100
+Rebuild = Callable[[Rows, np.ndarray, np.ndarray], Rows]
+"""Gives a level's rows from those above, its frame within theirs, and its frame within the span."""
 
-
-def enter(points: Array, frame: np.ndarray) -> Array:
-    """Return the level block of rows of input, projected on the columns of ``frame``."""
-    padded = np.column_stack([np.zeros(len(frame)), frame])
-    return _normalize(backend.transposed_product(points, padded))
-
-
-def descend(block: Array, frame: np.ndarray) -> Array:
-    """Return the block of the level below, whose frame has these coordinates in this one."""
-    transfer = np.zeros((frame.shape[1] + 1, len(frame) + 1))
-    transfer[1:] = as_affine(frame.T)
-    return _normalize(backend.like(transfer, block) @ block)
+_SAMPLE_ROWS = 2048
+# Rebuilding a level takes rows x dim^2 operations. Above this many, it pays to put that off.
+_COSTLY_REBUILD = 4e6
+_LEAST_BORROWING_DIM = 16
+# Borrowing ends once the rows' weights have drifted by enough to mix neighbouring eigenvectors,
+# or the points have shrunk or bunched so much that cosines no longer hold enough digits.
+_MOST_DRIFT, _MOST_GROWTH, _LEAST_SPREAD = 0.02, 100.0, 1e-4
 
 
-def as_affine(directions: np.ndarray) -> np.ndarray:
-    """Return the matrix that takes a block to its points' components along these rows."""
-    return np.concatenate([directions[:, :1], directions], axis=1)
+class Level:
+    """Points on a sphere, as blocks of :mod:`offsets`, in coordinates that are ``frame``'s columns.
+
+    Attributes
+    ----------
+    dim : int
+        Dimension of the sphere.
+    mean, offset : array
+        The points' Euclidean mean, and the same less the pole.
+    spread : float
+        Their total variance, ``1 - |mean|^2``.
+    """
+
+    def __init__(self, rows: Rows, frame: np.ndarray) -> None:
+        self.rows, self.frame, self.dim = rows, frame, frame.shape[1] - 1
+        self.origin = self
+        """The level whose blocks these are."""
+        self.dropped: list[np.ndarray] = []
+        self.drift, self.growth = 0.0, 1.0
+        self._charts: dict[bool, Chart] = {}
+        raw = rows.mean(offsets.moments)
+        self.offset = raw[0, 1:]
+        self.mean = offsets.from_pole(self.offset)
+        self._covariance = raw[1:, 1:] - self.offset[:, None] * self.offset
+        self.spread = max(float(self._covariance.trace()), 1e-60)
+
+    @functools.cached_property
+    def sample(self) -> "Level":
+        """A random few of the points: enough to rank starts by."""
+        share = _SAMPLE_ROWS / self.rows.n_rows
+        if share > 0.5 or self.dropped:
+            return self
+        block = self.rows.numbered().gather(_draw, share).T
+        return Level(Rows([block], [block.shape[1]]), self.frame)
+
+    def chart(self, is_small: bool) -> Chart:
+        """Return the coordinates in which to fit a subsphere of this kind."""
+        if is_small not in self._charts:
+            self._charts[is_small] = self._make_chart(is_small)
+        return self._charts[is_small]
+
+    def _make_chart(self, is_small: bool) -> Chart:
+        if is_small:
+            return small_chart(self.rows, self.mean, self.offset, self._covariance)
+        return great_chart(self.rows, self.mean, self._covariance)
+
+    def below(self, axis: np.ndarray, radius: float, cost: float, rebuild: Rebuild) -> "Level":
+        """Return the level that is left when the points are projected on this subsphere."""
+        growth = 1 / max(math.sin(radius) ** 2 + cost * math.cos(2 * radius), 1e-30)
+        drift = self.dim * cost * (cost + (growth - 1))
+        n_rows = self.rows.n_rows
+        if (
+            not self.rows.is_lazy
+            and self.dim > _LEAST_BORROWING_DIM
+            and n_rows * self.dim**2 > _COSTLY_REBUILD
+            and len(self.dropped) < self.dim // 8
+            and self.drift + drift < _MOST_DRIFT
+            and self.growth * growth < _MOST_GROWTH
+            and self.spread > _LEAST_SPREAD
+        ):
+            return _BorrowingLevel(self, axis, drift, growth)
+        return Level(*self.rebuilt(axis, rebuild))
+
+    def rebuilt(self, axis: np.ndarray, rebuild: Rebuild) -> tuple[Rows, np.ndarray]:
+        """Return the rows and the frame of the level below."""
+        step = offsets.frame_below(np.array([*self.dropped, axis]))
+        frame = self.frame @ step
+        return rebuild(self.origin.rows, step, frame), frame
 
 
-def _normalize(block: Array) -> Array:
-    """Turn columns ``(0, vector)`` into ``(1, unit vector - pole)``, in place."""
-    height, rest = block[1] + _NUDGE, backend.squared_column_norms(block[2:])
-    shrink = 1 / gs.sqrt(height * height + rest)
-    drop = 1 - height * shrink
-    block[0] = 1.0
-    block[1] = -0.5 * (drop * drop + rest * shrink * shrink)
-    block[2:] *= shrink
-    return block
+class _BorrowingLevel(Level):
+    """A level that keeps the blocks, coordinates and charts of one a few steps above.
+
+    In high dimension a step down changes the points very little. So each block is only paired with
+    the lengths of its points off the dropped axes, and the old charts still make good starts. The
+    cost that is minimised remains exact.
+    """
+
+    def __init__(self, above: Level, axis: np.ndarray, drift: float, growth: float) -> None:
+        self.frame, self.dim, self.origin = above.frame, above.dim - 1, above.origin
+        self.dropped = [*above.dropped, axis]
+        self.drift, self.growth = above.drift + drift, above.growth * growth
+        self._above, self._last_growth, self._charts = above, growth, {}
+        self.rows = above.rows.view(_shorten, offsets.as_affine(axis[None])).keep()
+        sums = self.rows.mean(_sum_of_rescaled)
+        mean, dropped = np.append(sums[0] + sums[1], sums[2:]), np.array(self.dropped)
+        self.mean = mean - (dropped @ mean) @ dropped
+        self.offset = np.append(self.mean[0] - 1, self.mean[1:])
+        self.spread = 1 - float(self.mean @ self.mean)
+
+    def _make_chart(self, is_small: bool) -> Chart:
+        chart = self._above.chart(is_small)
+        return chart.without(self.dropped[-1], self._above.mean, self._last_growth)
 
 
-def moments(block: Array, affine: np.ndarray | None = None) -> Array:
-    """Sum the outer products of the block's columns, or of their images under ``affine``."""
-    if affine is not None:
-        block = backend.like(affine, block) @ block
-    return backend.gram(block.T)
+def _draw(numbered_block: tuple[Array, int], share: float) -> Array:
+    block, first_row = numbered_block
+    count = math.ceil(share * block.shape[1])
+    return block[:, np.random.default_rng(first_row).integers(block.shape[1], size=count)].T
 
 
-def longitudes(block: Array) -> Array:
-    """Return the angle of each point of a circle from its pole."""
-    return gs.arctan2(block[2], block[1] + 1)
+def _shorten(block: Array, reading: np.ndarray) -> tuple[Array, Array]:
+    block, lengths = offsets.with_lengths(block)
+    along = (backend.like(reading, block) @ block)[0]
+    return block, gs.sqrt(
+        abs((1 if lengths is None else lengths * lengths) - along * along) + 1e-30
+    )
 
 
-def frame_from(direction: np.ndarray) -> np.ndarray:
-    """Return a reflection whose first column is this unit vector, up to sign."""
-    mirror = direction.copy()
-    mirror[0] += 1.0 if direction[0] >= 0 else -1.0
-    return np.eye(len(mirror)) - mirror[:, None] * (mirror / abs(mirror[0]))
-
-
-def frame_below(axis: np.ndarray) -> np.ndarray:
-    """Return orthonormal columns perpendicular to ``axis``; the first is nearest to the pole."""
-    height, rest = axis[0], axis[1:]
-    width = np.sqrt(rest @ rest)
-    heading = rest / width if width > 0 else np.eye(len(rest))[0]
-    frame = np.zeros((len(axis), len(rest)))
-    frame[1:] = frame_from(heading)
-    frame[0, 0], frame[1:, 0] = width, -height * heading
-    return frame
+def _sum_of_rescaled(pair: tuple[Array, Array]) -> Array:
+    block, lengths = pair
+    return block @ (1 / lengths)

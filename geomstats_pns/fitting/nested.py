@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geomstats_pns.fitting import level
-from geomstats_pns.fitting.algebraic import Moments
+from geomstats_pns.fitting import offsets
 from geomstats_pns.fitting.directions import Directions
+from geomstats_pns.fitting.level import Level
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.rules import Decision, Rule
 from geomstats_pns.fitting.scores import Spread, settle
@@ -29,40 +29,52 @@ class NestedFit:
     @property
     def unconverged(self) -> list[int]:
         """Dimensions of the levels at which a solver ran out of iterations."""
-        return [len(each.subsphere.axis) - 1 for each in self.decisions if not each.converged]
+        return [each.subsphere.dim for each in self.decisions if not each.converged]
 
 
 def fit_nested(
-    data: Directions, span: Span, rule: Rule, follow: Callable[[range], Iterable[int]] = iter
+    data: Directions,
+    span: Span,
+    rule: Rule,
+    follow: Callable[[range], Iterable[int]] = iter,
+    lowest: int = 1,
 ) -> NestedFit:
     """Fit a subsphere, project the rows on it, and repeat down to the mean on the circle.
 
-    ``follow`` is handed the dimensions of the levels. It may report progress, or stop early.
+    ``follow`` is handed the dimensions of the levels. It may report progress.
+    The descent stops at the sphere of dimension ``lowest``, whose own frame is then arbitrary.
     """
-    frame = span.frame[:, : span.n_optimised]
+    top = span.frame[:, : span.n_optimised]
     keep = can_keep(data.rows, span.n_optimised)
-    rows = data.rows.view(level.enter, frame)
-    rows = rows.keep() if keep else rows
-    axes, decisions = [], []
-    for _ in follow(range(span.n_optimised - 1, 1, -1)):
-        decisions.append(rule.decide(Moments(rows)))
-        axis = decisions[-1].subsphere.axis
-        below = level.frame_below(axis)
-        axes.append(frame @ axis)
-        frame = frame @ below
-        rows = (
-            rows.view(level.descend, below).keep() if keep else data.rows.view(level.enter, frame)
-        )
 
-    angle, _ = circle_mean(rows.gather(level.longitudes))
+    def rebuild(above: Rows, step: np.ndarray, frame: np.ndarray) -> Rows:
+        if keep:
+            return above.view(offsets.descend, step).keep()
+        return data.rows.view(offsets.enter, top @ frame)
+
+    rows, frame = data.rows.view(offsets.enter, top), np.eye(span.n_optimised)
+    dims, axes, decisions = range(span.n_optimised - 1, lowest, -1), [], []
+    if dims:
+        level = Level(rows.keep() if keep else rows, frame)
+    for dim in follow(dims):
+        decisions.append(rule.decide(level))
+        chosen = decisions[-1].subsphere
+        axes.append(level.frame @ chosen.axis)
+        if dim > dims[-1]:
+            level = level.below(chosen.axis, chosen.radius, chosen.cost, rebuild)
+        else:
+            rows, frame = level.rebuilt(chosen.axis, rebuild)
+
+    angle, _ = circle_mean(rows.gather(offsets.longitudes))
     cos, sin = math.cos(angle), math.sin(angle)
     circle = frame[:, :2] @ np.array([[cos, -sin], [sin, cos]])
-    basis = np.column_stack([circle, frame[:, 2:], *axes[::-1], span.frame[:, span.n_optimised :]])
+    optimised = top @ np.column_stack([circle, frame[:, 2:], *axes[::-1]])
+    basis = np.concatenate([optimised, span.frame[:, span.n_optimised :]], axis=1)
 
     radii = np.full(basis.shape[1] - 2, math.pi / 2)
     is_small = np.zeros(len(radii), dtype=bool)
     for subsphere in (decision.subsphere for decision in decisions):
-        index = len(subsphere.axis) - 3
+        index = subsphere.dim - 2
         radii[index], is_small[index] = subsphere.radius, subsphere.is_small
     spheres = NestedSpheres(basis, radii, basis.shape[1] - 1)
     return NestedFit(*settle(data.rows, spheres, is_small, span), decisions)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from geomstats_pns.fitting import significance
-from geomstats_pns.fitting.algebraic import Moments
+from geomstats_pns.fitting.level import Level
 from geomstats_pns.fitting.subsphere import Subsphere, fit_subspheres
 from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
 
@@ -16,6 +16,8 @@ _KINDS = ("small", "great")
 _RULES = ("auto", "sequential", "bic", *_KINDS)
 # From this many rows per squared dimension on, the hole test is not fooled by a fitted axis.
 _AMPLE_ROWS = 8
+# Past this likelihood ratio, the p-value is zero in floating point.
+_OVERWHELMING = 1500.0
 
 
 @dataclass(frozen=True)
@@ -42,43 +44,57 @@ class Rule:
         self.rng = as_generator(random_state)
         self.found_isotropic = False
 
-    def decide(self, moments: Moments) -> Decision:
-        """Return the subsphere for the level that has these moments."""
-        n_rows, dim = moments.rows.n_rows, len(moments.mean) - 1
-        rule = self.by_dim[dim]
+    def decide(self, level: Level) -> Decision:
+        """Return the subsphere for this level."""
+        n_rows, rule = level.rows.n_rows, self.by_dim[level.dim]
         # Any dim + 1 points lie on a small sphere, which therefore says nothing.
-        if self.found_isotropic or (rule == "auto" and n_rows <= dim + 1):
+        if self.found_isotropic or (rule == "auto" and n_rows <= level.dim + 1):
             rule = "great"
-        charts = [] if rule == "great" else [moments.small_chart()]
-        charts += [] if rule == "small" else [moments.great_chart()]
-        fits = fit_subspheres(moments, charts, self.tol, self.max_iter)
         if rule in _KINDS:
-            return Decision(fits[0], fits[0].converged)
+            (only,) = self._fit(level, rule == "small")
+            return Decision(only, only.converged)
 
-        small, great = fits
-        p_values = {"p_likelihood_ratio": significance.likelihood_ratio_test(small, great, n_rows)}
-        if rule == "bic":
-            is_small = significance.likelihood_ratio(small, great, n_rows) > math.log(n_rows)
-        else:
-            if p_values["p_likelihood_ratio"] <= self.alpha:
-                further_tests = self._auto if rule == "auto" else self._sequential
-                p_values |= further_tests(small, moments)
-            is_small = max(p_values.values()) <= self.alpha
-        return Decision(
-            small if is_small else great, small.converged and great.converged, **p_values
+        # No great sphere costs less than its algebraic fit. If that already loses, do not fit it.
+        least_great_cost = level.chart(False).values[0]
+
+        def great_is_beaten(small_cost: float) -> bool:
+            ratio = significance.likelihood_ratio(small_cost, least_great_cost, n_rows)
+            return ratio > _OVERWHELMING and not level.dropped
+
+        kinds = [True] if great_is_beaten(level.chart(True).values[0]) else [True, False]
+        small, *great = self._fit(level, *kinds)
+        if not great and not great_is_beaten(small.cost):
+            great = self._fit(level, False)
+        ratio = significance.likelihood_ratio(
+            small.cost, great[0].cost if great else least_great_cost, n_rows
         )
+        is_small, p_values = self._judge(rule, ratio, small, level)
+        if not is_small and not great:
+            great = self._fit(level, False)
+        converged = all(fit.converged for fit in [small, *great])
+        return Decision(small if is_small else great[0], converged, **p_values)
 
-    def _auto(self, small: Subsphere, moments: Moments) -> dict[str, float]:
-        n_rows, dim = moments.rows.n_rows, len(small.axis) - 1
-        p_values = {"p_hole": significance.hole_test(small, n_rows)}
-        if p_values["p_hole"] <= self.alpha and n_rows < _AMPLE_ROWS * dim**2:
-            p_values["p_isotropy"] = significance.isotropy_bound(small, moments)
-        return p_values
+    def _fit(self, level: Level, *kinds: bool) -> list[Subsphere]:
+        return fit_subspheres(level, list(kinds), self.tol, self.max_iter)
 
-    def _sequential(self, small: Subsphere, moments: Moments) -> dict[str, float]:
-        p_value = significance.isotropy_test(small, moments, self.alpha, self.rng)
-        self.found_isotropic = p_value > self.alpha
-        return {"p_isotropy": p_value}
+    def _judge(
+        self, rule: str, ratio: float, small: Subsphere, level: Level
+    ) -> tuple[bool, dict[str, float]]:
+        """Run the rule's tests in order until one fails; tell whether the sphere is small."""
+        n_rows = level.rows.n_rows
+        p_values = {"p_likelihood_ratio": significance.likelihood_ratio_test(ratio)}
+        if rule == "bic":
+            return ratio > math.log(n_rows), p_values
+        if p_values["p_likelihood_ratio"] > self.alpha:
+            return False, p_values
+        if rule == "sequential":
+            p_values["p_isotropy"] = significance.isotropy_test(small, level, self.alpha, self.rng)
+            self.found_isotropic = p_values["p_isotropy"] > self.alpha
+        else:
+            p_values["p_hole"] = significance.hole_test(small, n_rows)
+            if p_values["p_hole"] <= self.alpha and n_rows < _AMPLE_ROWS * level.dim**2:
+                p_values["p_isotropy"] = significance.isotropy_bound(small, level)
+        return max(p_values.values()) <= self.alpha, p_values
 
 
 def _rules_by_dim(subsphere: Any, dim: int) -> list[str]:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.rows import Kernel, Rows
 from geomstats_pns.geometry.sphere import to_tangent
 
 # Past this ratio of squared mean to variance, subtracting the mean afterwards costs digits.
@@ -31,23 +31,30 @@ class Scatter:
     rows: Rows
     center: np.ndarray
     normal: np.ndarray | None = None
+    is_mean: bool = True
+    """Whether ``center`` is the mean of the rows. If not, it is zero or lies along ``normal``."""
 
     def flatten(self, vectors: np.ndarray) -> np.ndarray:
         """Remove the component along ``normal`` from each row of ``vectors``."""
         return vectors if self.normal is None else to_tangent(vectors, self.normal)
 
     def matrix(self) -> np.ndarray:
-        """Return the mean outer product; ``center`` must be the rows' mean, or zero."""
+        """Return the mean outer product."""
         center = self.center
         if center @ center <= _OFFSET * self.rows.first(_rough_variance, center):
             moments = self.rows.mean(backend.gram) - center[:, None] * center
             if center @ center <= _OFFSET * moments.trace():
                 return self.flatten(self.flatten(moments).T)
-        return self.flatten(self.flatten(self.rows.mean(_centred_gram, center)).T)
+        return self.flatten(self.flatten(self._recentred(_centred_moments)).T)
 
     def matrix_along(self, axes: np.ndarray) -> np.ndarray:
         """Return the mean outer product of the coordinates along the columns of ``axes``."""
-        return self.rows.mean(_gram_along, self.center, self.flatten(axes.T).T)
+        return self._recentred(_moments_along, self.flatten(axes.T).T)
+
+    def _recentred(self, kernel: Kernel, *args: np.ndarray) -> np.ndarray:
+        """Sum second moments, and take out what rounding left of the mean."""
+        moments = self.rows.mean(kernel, self.center, *args)
+        return moments[1:] - self.is_mean * moments[0][:, None] * moments[0]
 
     def times(self, axes: np.ndarray) -> np.ndarray:
         """Return ``matrix() @ axes`` without the matrix."""
@@ -58,7 +65,7 @@ class Scatter:
         """Return the total variance."""
         total = float(self.rows.mean(_sum_of_squares, self.center))
         if self.normal is not None:
-            total -= self.rows.mean(_gram_along, self.center, self.normal[:, None]).item()
+            total -= self.rows.mean(_moments_along, self.center, self.normal[:, None])[1, 0]
         return total
 
     def transpose(self) -> Rows:
@@ -91,12 +98,16 @@ def _coordinates(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
     return _centre(block, center) @ backend.like(axes, block)
 
 
-def _centred_gram(block: Array, center: np.ndarray) -> Array:
-    return backend.gram(_centre(block, center))
+def _sums_and_gram(rows: Array) -> Array:
+    return backend.namespace(rows).concatenate([column_sums(rows)[None], backend.gram(rows)])
 
 
-def _gram_along(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
-    return backend.gram(_coordinates(block, center, axes))
+def _centred_moments(block: Array, center: np.ndarray) -> Array:
+    return _sums_and_gram(_centre(block, center))
+
+
+def _moments_along(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
+    return _sums_and_gram(_coordinates(block, center, axes))
 
 
 def _scatter_times(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from geomstats_pns import backend
-from geomstats_pns.fitting import level
-from geomstats_pns.fitting.algebraic import Moments
+from geomstats_pns.fitting import offsets
 from geomstats_pns.fitting.cost import ROUNDING
+from geomstats_pns.fitting.level import Level
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.subsphere import Subsphere, fit_subspheres
 from geomstats_pns.validation import check_memory
@@ -22,15 +22,15 @@ _OUT_OF_REACH = 10.0
 _TRACY_WIDOM = (-1.2065, 1.2680)
 
 
-def likelihood_ratio(small: Subsphere, great: Subsphere, n_rows: int) -> float:
+def likelihood_ratio(small_cost: float, great_cost: float, n_rows: int) -> float:
     """Return ``T = n log(cost_great / cost_small)``. Costs at rounding level count as equal."""
     floor = ROUNDING**2
-    return max(n_rows * math.log(max(great.cost, floor) / max(small.cost, floor)), 0.0)
+    return max(n_rows * math.log(max(great_cost, floor) / max(small_cost, floor)), 0.0)
 
 
-def likelihood_ratio_test(small: Subsphere, great: Subsphere, n_rows: int) -> float:
+def likelihood_ratio_test(statistic: float) -> float:
     """Test that the great sphere fits as well: ``T`` against chi-square(1)."""
-    return float(special.chdtrc(1, likelihood_ratio(small, great, n_rows)))
+    return float(special.chdtrc(1, statistic))
 
 
 def hole_test(small: Subsphere, n_rows: int) -> float:
@@ -40,20 +40,20 @@ def hole_test(small: Subsphere, n_rows: int) -> float:
     ``mu = sigma``. This compares the variance of the angles from the axis with that of the
     borderline law of the same mean, so it needs no further pass over the data.
     """
-    dim = len(small.axis) - 1
+    dim = small.dim
     variance = _angle_variance(dim, small.radius, offset=1)
     return float(special.chdtr(n_rows - dim - 1, n_rows * small.cost / variance))
 
 
-def isotropy_bound(small: Subsphere, moments: Moments) -> float:
+def isotropy_bound(small: Subsphere, level: Level) -> float:
     """Test that a round cluster of the same spread could look this thin, in closed form.
 
     A round cluster is thinnest across the ring around its centre. Were it that thin in all of its
     directions, the best fit would cost the least eigenvalue of a Wishart matrix, whose logarithm
     is close to Tracy-Widom. So the test errs on the side of great spheres.
     """
-    n_rows, width = moments.rows.n_rows, len(small.axis)
-    variance = _angle_variance(width - 1, math.asin(min(moments.spread, 1) ** 0.5), offset=0)
+    n_rows, width = level.rows.n_rows, small.dim + 1
+    variance = _angle_variance(width - 1, math.asin(min(level.spread, 1) ** 0.5), offset=0)
     rows, columns = math.sqrt(n_rows - 0.5), math.sqrt(width - 0.5)
     edge = variance * (rows - columns) ** 2 / n_rows
     scale = (1 / columns - 1 / rows) ** (1 / 3) / (rows - columns)
@@ -61,9 +61,7 @@ def isotropy_bound(small: Subsphere, moments: Moments) -> float:
     return float(special.ndtr((_TRACY_WIDOM[0] - statistic) / _TRACY_WIDOM[1]))
 
 
-def isotropy_test(
-    small: Subsphere, moments: Moments, alpha: float, rng: np.random.Generator
-) -> float:
+def isotropy_test(small: Subsphere, level: Level, alpha: float, rng: np.random.Generator) -> float:
     """Test that the data are a von Mises-Fisher cluster (Jung, Dryden and Marron 2012).
 
     The p-value is the share of up to 100 simulated clusters whose own small sphere has a larger
@@ -71,11 +69,11 @@ def isotropy_test(
     """
     from scipy.stats import vonmises_fisher
 
-    n_rows, width = moments.rows.n_rows, len(small.axis)
+    n_rows, width = level.rows.n_rows, small.dim + 1
     check_memory(40 * n_rows * width, "The sequential rule", 'Use subsphere="auto".')
-    length = math.sqrt(moments.mean @ moments.mean)
+    length = math.sqrt(level.mean @ level.mean)
     # Past the upper limit a cluster is flat, and Z no longer depends on the concentration.
-    concentration = np.clip(length * (width - length**2) / moments.spread, 1e-8, 1e8)
+    concentration = np.clip(length * (width - length**2) / level.spread, 1e-8, 1e8)
     frame = np.eye(width)
     cluster = vonmises_fisher(frame[0], concentration)
 
@@ -83,8 +81,8 @@ def isotropy_test(
     drawn: list[float] = []
     while len(drawn) < _N_DRAWS and n_larger <= alpha * _N_DRAWS:
         points = Rows.split(backend.to_backend(cluster.rvs(n_rows, random_state=rng)))
-        null = Moments(points.view(level.enter, frame).keep())
-        drawn.append(_log_z(fit_subspheres(null, [null.small_chart()], 1e-3, 50)[0]))
+        null = Level(points.view(offsets.enter, frame).keep(), frame)
+        drawn.append(_log_z(fit_subspheres(null, [True], 1e-3, 50)[0]))
         n_larger += drawn[-1] > observed
         if len(drawn) >= _MIN_DRAWS and observed > np.mean(drawn) + _OUT_OF_REACH * np.std(drawn):
             break

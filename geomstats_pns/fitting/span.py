@@ -50,9 +50,9 @@ def find_span(
     mean = rows.mean(column_sums) if pole is None else pole
     length = np.sqrt(mean @ mean)
     if length > _SHORT_MEAN:
-        scatter, lead = Scatter(rows, mean, mean / length), mean[:, None] / length
+        scatter, lead = Scatter(rows, mean, mean / length, pole is None), mean[:, None] / length
     else:
-        scatter, lead = Scatter(rows, np.zeros(width)), np.empty((width, 0))
+        scatter, lead = Scatter(rows, np.zeros(width), is_mean=False), np.empty((width, 0))
 
     most = min(rows.n_rows + (pole is not None), data.dim + 1)
     is_full = pca_dim is None or principal.can_afford_full(rows, width)

@@ -25,7 +25,7 @@ def spectrum(
         return np.maximum(values, 0), axes
 
     moments = moments_along(axes)
-    spreads = np.sqrt(moments.diagonal())
+    spreads = np.sqrt(abs(moments.diagonal()))
     divisor = np.where(spreads > 0, spreads, 1.0)
     shares, mixtures = np.linalg.eigh(moments / divisor / divisor[:, None])
     root = np.sqrt(np.maximum(shares, 0))[:, None] * mixtures.T * spreads

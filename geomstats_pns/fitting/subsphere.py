@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geomstats_pns.fitting.algebraic import Chart, Moments
+from geomstats_pns.fitting.algebraic import Chart
 from geomstats_pns.fitting.cost import ROUNDING, evaluate
 from geomstats_pns.fitting.descent import MESH, Descent, contenders
+from geomstats_pns.fitting.level import Level
 
 # A start is worth a look if its algebraic cost is within this factor of the lowest.
 _CONTENDER = 6.0
@@ -20,6 +21,8 @@ _N_MESH_STARTS = 4
 class Subsphere:
     """The points at angle ``radius`` from ``axis``; ``cost`` is the mean squared residual."""
 
+    dim: int
+    """Dimension of the sphere that it lies in."""
     is_small: bool
     axis: np.ndarray
     radius: float
@@ -40,19 +43,26 @@ class _Run(Descent):
         radius = self.radius
         if radius > math.pi / 2:
             axis, radius = -axis, math.pi - radius
-        return Subsphere(self.chart.is_small, axis, radius, self.cost, self.n_iter, self.converged)
+        return Subsphere(
+            len(self.point) - 1,
+            self.chart.is_small,
+            axis,
+            radius,
+            self.cost,
+            self.n_iter,
+            self.converged,
+        )
 
 
-def fit_subspheres(
-    moments: Moments, charts: list[Chart], tol: float, max_iter: int
-) -> list[Subsphere]:
-    """Return the best subsphere of each chart's kind. All runs share each pass over the rows."""
-    fields = [[_Run(chart, start, tol) for start in _starts(moments, chart)] for chart in charts]
+def fit_subspheres(level: Level, kinds: list[bool], tol: float, max_iter: int) -> list[Subsphere]:
+    """Return the best subsphere of each kind, small or not. All share each pass over the rows."""
+    charts = [level.chart(is_small) for is_small in kinds]
+    fields = [[_Run(chart, start, tol) for start in _starts(level, chart)] for chart in charts]
     for _ in range(max_iter):
         live = [run for field in fields for run in field if not run.converged]
         if not live:
             break
-        _advance(moments, live)
+        _advance(level, live)
         fields = [contenders(field) for field in fields]
     return [field[0].result() for field in fields]
 
@@ -63,7 +73,7 @@ def _axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return vectors / lengths, lengths
 
 
-def _starts(moments: Moments, chart: Chart) -> np.ndarray:
+def _starts(level: Level, chart: Chart) -> np.ndarray:
     values = chart.values
     if values[1] > _CONTENDER * values[0]:
         return np.eye(1, len(values))
@@ -72,20 +82,20 @@ def _starts(moments: Moments, chart: Chart) -> np.ndarray:
     ring = np.concatenate([[0, 0], chart.ring[2:]])
     if chart.is_small and ring @ ring > 1e-12:
         starts[2] = ring / math.sqrt(ring @ ring)
-    if values[0] <= _DIFFUSE * (moments.spread if chart.is_small else 1.0):
+    if values[0] <= _DIFFUSE * (level.spread if chart.is_small else 1.0):
         return starts[:2]
 
     mesh = MESH @ starts
     mesh = mesh[mesh**2 @ values <= _CONTENDER * values[0]]
     axes, _ = _axes(mesh @ chart.directions)
-    costs, _, _ = evaluate(moments, axes, np.full(len(mesh), chart.is_small))
+    costs, _, _ = evaluate(level.sample, axes, np.full(len(mesh), chart.is_small))
     return np.concatenate([starts, mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
 
 
-def _advance(moments: Moments, runs: list[_Run]) -> None:
+def _advance(level: Level, runs: list[_Run]) -> None:
     axes, lengths = _axes(np.array([run.trial @ run.chart.directions for run in runs]))
     is_small = np.array([run.chart.is_small for run in runs])
-    costs, radii, gradients = evaluate(moments, axes, is_small)
+    costs, radii, gradients = evaluate(level, axes, is_small)
     results = zip(runs, costs.tolist(), radii.tolist(), gradients / lengths, strict=True)
     for run, cost, radius, gradient in results:
         error = ROUNDING * radius

@@ -82,7 +82,7 @@ class ShapeMap(FrozenMap):
         return align(to_preshapes(rows, self.ambient_dim), target, self.ambient_dim)
 
     def inverse(self, points: Array, /) -> Array:
-        """Return a configuration of each shape. Its position, size and rotation are not restored."""
+        """Return a configuration of each shape, centred and of unit size."""
         return to_preshapes(points, self.ambient_dim)
 
     def rigid_motions(self) -> np.ndarray:

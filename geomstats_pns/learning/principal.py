@@ -15,6 +15,8 @@ from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.reducer import Variances, chosen_components
 from geomstats_pns.validation import check_choice, warn
 
+_EQUAL_ROWS = 1e-15
+
 
 class PrincipalEstimator(Variances):
     """An estimator whose scores are coordinates along principal axes."""
@@ -54,7 +56,9 @@ class PrincipalEstimator(Variances):
         unbiased = n_rows / (n_rows - 1)
         variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
         total = found.total * unbiased
-        shares = variances / (total or 1.0)
+        # Rows that differ only by rounding have no variance to share out.
+        magnitude = scatter.center @ scatter.center if normal is None else 1.0
+        shares = variances / (total if total > _EQUAL_ROWS**2 * magnitude else np.inf)
         count = chosen_components(self.n_components, most, shares)
         variances, axes = variances[:count], found.axes[:, :count]
 

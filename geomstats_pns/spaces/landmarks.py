@@ -19,7 +19,7 @@ def read_landmarks(
 ) -> tuple[Array, int]:
     """Return flat rows ``x1, y1, x2, ...`` and the number of coordinates of a landmark.
 
-    ``X`` has shape ``[n, k_landmarks, ambient_dim]``, or is flat already. Sizes not given are found.
+    ``X`` has shape ``[n, k_landmarks, ambient_dim]``, or is flat. Sizes not given are found.
     """
     array = X if backend.is_dask(X) else as_floats(X)
     shape = tuple(array.shape)
@@ -49,7 +49,8 @@ def _check_axes(shape: tuple[int, ...], k_landmarks: int | None, ambient_dim: in
 
     if fits(*shape[1:]):
         return
-    message = f"X has shape {shape}, but (n, {k_landmarks or 'k'}, {ambient_dim or '2 or 3'}) is expected."
+    expected = f"(n, {k_landmarks or 'k'}, {ambient_dim or '2 or 3'})"
+    message = f"X has shape {shape}, but {expected} is expected."
     if fits(*shape[:2]):
         message += " It looks like R's (k, m, n) order: pass np.moveaxis(X, -1, 0)."
     if fits(shape[2], shape[1]):

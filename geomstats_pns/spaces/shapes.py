@@ -31,8 +31,8 @@ def fit_alignment(preshapes: Rows, ambient_dim: int) -> ShapeMap:
     mean = procrustes_mean(preshapes, ambient_dim)
     if not mean.converged:
         warn(
-            f"Procrustes alignment did not converge in {mean.n_iter} iterations. The specimens have "
-            "no shape in common: check that their landmarks come in the same order.",
+            f"Procrustes alignment did not converge in {mean.n_iter} iterations. The specimens "
+            "have no shape in common: check that their landmarks come in the same order.",
             ConvergenceWarning,
         )
     return ShapeMap(as_landmarks(mean.point, ambient_dim))
