@@ -67,8 +67,8 @@ class AngleTransformer(MapTransformer):
             chart = torus_charts.best_chart(charts, sample, n_components, new_rule)
         if backend.norms(chart.torus.forward(sample)[:, :2]).min() < _LEAST_RING:
             warn(
-                f"These {angles.shape[1]} angles are so widely spread that some rows land on a pole "
-                "of the sphere, where PNS loses some of their angles to rounding. Use fewer angles."
+                f"These {angles.shape[1]} angles are so widely spread that some rows land on a "
+                "pole of the sphere, where PNS loses angles to rounding. Use fewer angles."
             )
         attributes = {"center_": chart.center, "order_": chart.order}
         return chart.torus, attributes | {"_is_unit_given": self.unit is not None}

@@ -1,0 +1,109 @@
+"""What the pictures of raw data share: a fitted model's first component, in the data's terms."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from geomstats_pns import backend
+from geomstats_pns.base import MapTransformer
+from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.learning.nested import SpheresEstimator
+from geomstats_pns.learning.reducer import SphereReducer, SphereTransformer
+from geomstats_pns.validation import as_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CURVE_COLOR = "C3"
+# Odd, so that the middle point is the mean.
+_N_POINTS = 4001
+_MOST_VECTOR_POINTS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The parts of a model: what runs first, what reads the raw rows, and what reduces them."""
+
+    before: Pipeline | None
+    adapter: Any
+    reducer: Any
+
+    @classmethod
+    def of(cls, model: Any, adapter_type: type[MapTransformer]) -> "Steps":
+        """Find a fitted adapter of this type in a pipeline, and the reducer that follows it."""
+        steps = list_steps(model)
+        for index in range(len(steps) - 1):
+            adapter, reducer = steps[index : index + 2]
+            if isinstance(adapter, adapter_type) and isinstance(reducer, SphereTransformer):
+                adapter._fitted_map()
+                reducer._fitted_map()
+                return cls(model[:index] if index else None, adapter, reducer)
+        raise TypeError(
+            f"Pass a fitted pipeline in which {adapter_type.__name__} comes just before PNS, "
+            f"ExactPGA or TangentPCA; got {type(model).__name__} without such steps."
+        )
+
+    def rows(self, X: Any) -> np.ndarray:
+        """Return checked float64 rows as the adapter sees them, on the host."""
+        X = X if self.before is None else self.before.transform(X)
+        self.adapter.transform(X)
+        return backend.to_host(as_rows(X)).astype(np.float64)
+
+    def names(self, default: str) -> list[str]:
+        """Return the names of the adapter's columns, or ``default`` with their indices."""
+        indices = range(self.adapter.n_features_in_)
+        fallback = [f"{default} {index}" for index in indices]
+        return list(getattr(self.adapter, "feature_names_in_", fallback))
+
+
+def list_steps(model: Any) -> list[Any]:
+    """Return the steps of a pipeline, or else the model alone."""
+    return [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+
+
+def principal_circle(reducer: SpheresEstimator | SphereReducer) -> np.ndarray:
+    """Return unit vectors once round the first component, with the mean in the middle."""
+    turn = np.linspace(-math.pi, math.pi, _N_POINTS)
+    frozen_map: FrozenMap = reducer._fitted_map()
+    if (spheres := getattr(reducer, "_spheres", None)) is not None:
+        return spheres.truncate(1).inverse(turn[:, None] * spheres.scales[0])
+    assert isinstance(reducer, SphereReducer)
+    # Whitened scores are not in radians.
+    radians = math.sqrt(reducer._variances[0])
+    scores = np.zeros((_N_POINTS, frozen_map.n_outputs))
+    scores[:, 0] = turn * (reducer._score_spreads()[0] / radians if radians else 0)
+    return frozen_map.inverse(scores)
+
+
+def split_at_jumps(curve: np.ndarray, period: float) -> np.ndarray:
+    """Put a row of NaN wherever the curve leaves one edge of the range for the other."""
+    jumps = (abs(np.diff(curve, axis=0)) > period / 4).any(axis=1)
+    return np.insert(curve, np.flatnonzero(jumps) + 1, np.nan, axis=0)
+
+
+def new_axes(**options: Any) -> "Axes":
+    """Return the axes of a new figure."""
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(layout="constrained", **options)[1]
+
+
+def draw_fit(
+    ax: "Axes", points: np.ndarray | None, curve: np.ndarray, mean: np.ndarray, c: Any
+) -> None:
+    """Draw the data, if any, then the curve and the mean. All are in the axes' coordinates."""
+    if points is not None:
+        size = float(np.clip(4000 / len(points), 2, 20))
+        is_dense = len(points) > _MOST_VECTOR_POINTS
+        style: dict[str, Any] = {
+            "alpha": 0.7,
+            "linewidths": 0,
+            "rasterized": is_dense,
+            "label": "Data",
+        }
+        ax.scatter(*points.T, s=size, c="C0" if c is None else c, **style)
+    ax.plot(*curve.T, color=CURVE_COLOR, linewidth=1.5, label="First component")
+    ax.plot(*mean, "D", color=CURVE_COLOR, markeredgecolor="white", markersize=7, label="Mean")

@@ -1,0 +1,140 @@
+"""The wrapped principal curve of angles, for each pair of them."""
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from geomstats_pns.geometry.torus import TorusMap, to_range
+from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.plotting.curves import (
+    Steps,
+    draw_fit,
+    list_steps,
+    new_axes,
+    principal_circle,
+    split_at_jumps,
+)
+from geomstats_pns.spaces import TorusToSphere
+from geomstats_pns.validation import is_integer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["plot_torus"]
+
+MAX_ANGLES = 10
+
+
+def plot_torus(
+    model: Any,
+    X: Any = None,
+    *,
+    columns: Sequence[int | str] | None = None,
+    c: Any = None,
+    ax: Any = None,
+) -> np.ndarray:
+    """Draw the first component for each pair of angles, wrapped into the data's range.
+
+    Parameters
+    ----------
+    model : TorusPCA or Pipeline
+        Fitted. A pipeline has :class:`TorusToSphere` followed by ``PNS`` or another reducer.
+    X : array-like, shape=[n_samples, n_angles], optional
+        Angles to draw.
+    columns : list of int or str, optional
+        From two to ten angles to show, by index or name. The default is all.
+    c : array-like or colour, optional
+        Colours the rows of ``X``, as in ``Axes.scatter``.
+    ax : Axes or array of Axes, optional
+        Where to draw: a square grid with one row fewer than there are angles to show, so a single
+        ``Axes`` for two. The default is a new figure.
+
+    Returns
+    -------
+    axes : array of Axes, shape=[n_columns - 1, n_columns - 1]
+        ``axes[i, j]`` has angle ``j`` across and angle ``i + 1`` up. Those above the diagonal are
+        hidden.
+
+    Examples
+    --------
+    >>> angles = np.random.default_rng(0).vonmises([0, 1, 3], 4, size=(100, 3))
+    >>> plot_torus(TorusPCA(1).fit(angles), angles).shape
+    (2, 2)
+    """
+    steps, torus = _steps_and_map(model)
+    names = steps.names("Angle")
+    shown = _indices(columns, names)
+    size = len(shown) - 1
+    curve = torus.inverse(principal_circle(steps.reducer))
+    angles = None
+    if X is not None:
+        angles = to_range(steps.rows(X) * (2 * np.pi / torus.period), torus.period, torus.middles)
+    if ax is None:
+        ax = new_axes(nrows=size, ncols=size, figsize=(2 * size + 2.5,) * 2)
+    if np.size(ax) != size**2:
+        raise ValueError(
+            f"{len(shown)} angles need a {size} x {size} grid of axes; got {np.size(ax)}. Pass "
+            f"plt.subplots({size}, {size})[1], or choose two angles with `columns`."
+        )
+
+    axes = np.reshape(np.asarray(ax), (size, size))
+    for row, column in itertools.product(range(size), repeat=2):
+        panel, pair = axes[row, column], [shown[column], shown[row + 1]]
+        if column > row:
+            panel.set_visible(False)
+            continue
+        points = None if angles is None else angles[:, pair]
+        wrapped = split_at_jumps(curve[:, pair], torus.period)
+        draw_fit(panel, points, wrapped, curve[len(curve) // 2, pair], c)
+        _set_ranges(panel, torus.middles[pair], torus.period)
+        panel.set_xlabel(names[pair[0]] if row == size - 1 else "", parse_math=False)
+        panel.set_ylabel(names[pair[1]] if column == 0 else "", parse_math=False)
+        panel.tick_params(labelbottom=row == size - 1, labelleft=column == 0)
+    return axes
+
+
+def _steps_and_map(model: Any) -> tuple[Steps, TorusMap]:
+    for index, step in enumerate(list_steps(model)):
+        if isinstance(step, TorusPCA):
+            step._fitted_map()
+            return Steps(model[:index] if index else None, step, step), step._map.torus
+    if not isinstance(model, Pipeline):
+        raise TypeError(f"Pass a fitted TorusPCA or pipeline, not {type(model).__name__}.")
+    steps = Steps.of(model, TorusToSphere)
+    return steps, steps.adapter._map
+
+
+def _indices(columns: Sequence[int | str] | None, names: list[str]) -> list[int]:
+    chosen = range(len(names)) if columns is None else columns
+    if isinstance(chosen, str) or not 2 <= len(chosen) <= MAX_ANGLES:
+        raise ValueError(
+            f"A pair plot shows from 2 to {MAX_ANGLES} angles, and this model has {len(names)}. "
+            "List those to show in `columns`."
+        )
+    indices = [names.index(each) if each in names else each for each in chosen]
+    for index in indices:
+        if not is_integer(index) or not 0 <= int(index) < len(names):
+            raise ValueError(
+                f"{index!r} in `columns` is neither an angle's name nor an index from 0 to "
+                f"{len(names) - 1}."
+            )
+    return [int(index) for index in indices]
+
+
+def _set_ranges(panel: "Axes", middles: np.ndarray, period: float) -> None:
+    """Show one turn each way, with a tick at every right angle."""
+    for axis, middle in zip((panel.xaxis, panel.yaxis), middles, strict=True):
+        first = int(np.ceil(4 * middle / period - 2.05))
+        quarters = range(first, int(np.floor(4 * middle / period + 2.05)) + 1)
+        labels = [f"{90 * each}°" if period == 360 else _radians(each) for each in quarters]
+        axis.set_ticks(np.array(quarters) * period / 4, labels)
+    xlim, ylim = middles[:, None] + np.array([-0.5, 0.5]) * period
+    panel.set(xlim=xlim, ylim=ylim, aspect="equal")
+
+
+def _radians(quarters: int) -> str:
+    count, tail = (quarters, "π/2") if quarters % 2 else (quarters // 2, "π")
+    return {0: "0", 1: tail, -1: f"-{tail}"}.get(count, f"{count}{tail}")

@@ -1,0 +1,59 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.pipeline import make_pipeline
+
+from geomstats_pns import PNS
+from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.plotting.torus import plot_torus
+from geomstats_pns.spaces import TorusToSphere
+
+
+@pytest.fixture
+def angles(rng):
+    degrees = np.degrees(rng.vonmises([0, 2, 3], [1, 3, 5], (80, 3))) % 360
+    return pd.DataFrame(degrees, columns=["phi", "$psi_$", "chi"])
+
+
+@pytest.fixture
+def model(angles):
+    return TorusPCA(1, unit="degrees").fit(angles)
+
+
+def test_each_pair_gets_a_named_panel(model, angles):
+    axes = plot_torus(model, angles)
+    axes[0, 0].figure.canvas.draw()
+    assert [ax.get_visible() for ax in axes.flat] == [True, False, True, True]
+    assert [ax.get_xlabel() for ax in axes[1]] == ["phi", "$psi_$"]
+    assert [ax.get_ylabel() for ax in axes[:, 0]] == ["$psi_$", "chi"]
+    assert_allclose(axes[1, 0].collections[0].get_offsets(), angles[["phi", "chi"]])
+    assert axes[1, 0].get_xlim() == (0, 360)
+
+
+def test_the_curve_holds_the_reconstructions_and_never_crosses_a_panel(model, angles):
+    curve = plot_torus(model)[0, 0].lines[0].get_xydata()
+    found = model.inverse_transform(model.transform(angles))[:, :2]
+    assert np.nanmin(np.linalg.norm(found[:, None] - curve, axis=-1), axis=1).max() < 0.5
+    assert np.isnan(curve).any()
+    assert np.nanmax(abs(np.diff(curve, axis=0))) < 5
+
+
+def test_a_pipeline_draws_the_same_curve_on_the_axes_given(model, angles):
+    expected = plot_torus(model)[1, 0].lines[0].get_xydata()
+    for steps in ([TorusToSphere("degrees"), PNS()], [model]):
+        _, ax = plt.subplots()
+        plot_torus(make_pipeline(*steps).fit(angles), columns=["phi", 2], ax=ax)
+        assert_allclose(ax.lines[0].get_xydata(), expected, atol=1e-6)
+
+
+def test_errors_say_what_to_pass(model):
+    with pytest.raises(ValueError, match="2 x 2 grid"):
+        plot_torus(model, ax=plt.subplots()[1])
+    with pytest.raises(ValueError, match="'omega' in `columns`"):
+        plot_torus(model, columns=["phi", "omega"])
+    with pytest.raises(ValueError, match="from 2 to 10 angles"):
+        plot_torus(model, columns=[0])
+    with pytest.raises(TypeError, match="Pass a fitted TorusPCA"):
+        plot_torus(PNS())
