@@ -44,7 +44,8 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
 
     def _commit(self, X: Any, frozen_map: FrozenMap, **attributes: Any) -> None:
         """Store a finished fit in one step, so that a failed fit leaves the earlier one whole."""
-        validate_data(self, X, skip_check_array=True)
+        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            validate_data(self, X, skip_check_array=True)
         self.__dict__.update(attributes, _map=frozen_map, n_features_in_=frozen_map.n_inputs)
 
     def _fitted_map(self) -> FrozenMap:

@@ -1,0 +1,107 @@
+"""The public exporters."""
+
+import importlib
+from types import ModuleType
+from typing import Any
+
+from sklearn.pipeline import make_pipeline
+
+from geomstats_pns import backend
+from geomstats_pns.export.hooks import transformers_of
+from geomstats_pns.validation import as_floats, check_choice
+
+
+def to_onnx(model: Any, X: Any, *, inverse: bool = False, **options: Any) -> Any:
+    """Return the ONNX graph of a fitted model's ``transform`` or ``inverse_transform``.
+
+    The graph takes any number of rows, uses standard operators only, and checks no input.
+
+    Parameters
+    ----------
+    model : transformer or Pipeline
+        Fitted. A pipeline may hold any step that skl2onnx converts; for ``inverse``, only ours.
+    X : array-like, shape=[n_samples, ...]
+        An example of the graph's input, such as ``X[:1]`` or ``scores[:1]``. Only its shape and
+        type count: float32 gives a float32 graph, and all else a float64 one.
+    inverse : bool, default=False
+        Export ``inverse_transform``.
+    **options
+        Passed to ``skl2onnx.to_onnx``; for instance ``target_opset``, which must be 13 or later.
+
+    Returns
+    -------
+    graph : onnx.ModelProto
+        Its one input is named ``"X"``.
+
+    Examples
+    --------
+    >>> import pytest; _ = pytest.importorskip("skl2onnx")
+    >>> from onnxruntime import InferenceSession
+    >>> from geomstats_pns import PNS, util
+    >>> points = util.circular_data(random_state=0)
+    >>> pns = PNS().fit(points)
+    >>> session = InferenceSession(to_onnx(pns, points[:1]).SerializeToString())
+    >>> (scores,) = session.run(None, {"X": points})
+    >>> bool(abs(scores - pns.transform(points)).max() < 1e-12)
+    True
+    """
+    check_choice("inverse", inverse, (False, True))
+    skl2onnx = _import_extra("skl2onnx", "onnx")
+    example = backend.to_host(as_floats(X[:1] if backend.is_dask(X) else X))
+    if not inverse:
+        return skl2onnx.to_onnx(model, example, **options)
+
+    from geomstats_pns.export.onnx_steps import Step
+
+    transformers = transformers_of(model, "The export of an inverse")
+    steps = make_pipeline(*(Step(step, inverse=True) for step in reversed(transformers)))
+    name = f"ONNX(inverse of {type(model).__name__})"
+    return skl2onnx.to_onnx(steps, example, **{"name": name} | options)
+
+
+def to_torch(model: Any, *, trainable: bool = False) -> Any:
+    """Return a fitted model as a differentiable ``torch.nn.Module``, under either backend.
+
+    The module runs the same code as ``transform``, on a copy of the model's numbers. It checks the
+    shape of its input, and not the values.
+
+    Parameters
+    ----------
+    model : transformer or Pipeline
+        A fitted transformer of this package, or a pipeline of them.
+    trainable : bool, default=False
+        Make axes, radii and means parameters. Under any optimiser, axes stay orthonormal and radii
+        stay in ``(0, pi / 2]``. Adapters and patch projections stay fixed.
+
+    Returns
+    -------
+    layer : torch.nn.Module
+        Its ``forward`` and ``inverse`` take any leading batch axes and follow their input's dtype.
+
+    Examples
+    --------
+    >>> import pytest; torch = pytest.importorskip("torch")
+    >>> from geomstats_pns import PNS, util
+    >>> points = util.circular_data(random_state=0)
+    >>> layer = to_torch(PNS(n_components=1).fit(points), trainable=True)
+    >>> batch = torch.tensor(points).reshape(4, 25, 3)
+    >>> layer(batch).shape
+    torch.Size([4, 25, 1])
+    >>> loss = (layer.inverse(layer(batch)) - batch).square().mean()
+    >>> loss.backward()
+    >>> torch.optim.Adam(layer.parameters()).step()
+    """
+    check_choice("trainable", trainable, (False, True))
+    _import_extra("torch", "torch")
+    from geomstats_pns.export.layers import Layer
+
+    return Layer(transformers_of(model, "to_torch"), trainable)
+
+
+def _import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f'This export needs {module}. Install it with: pip install "geomstats-pns[{extra}]"'
+        ) from error

@@ -1,0 +1,172 @@
+"""Arithmetic that writes ONNX nodes, so that a map's graph reads like its formula."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import helper, numpy_helper
+
+MIN_OPSET = 13
+MAX_BYTES = 2**31 - 2**20
+"""An ONNX model is one protocol buffer, which holds under 2 GiB."""
+
+_END = np.iinfo(np.int64).max
+
+
+class Graph:
+    """The graph that skl2onnx is building, and the float type that it computes in."""
+
+    def __init__(self, scope: Any, container: Any, dtype: type[np.floating]) -> None:
+        if container.target_opset < MIN_OPSET:
+            raise ValueError(
+                f"target_opset is {container.target_opset}; pass {MIN_OPSET} or later."
+            )
+        self.scope, self.container, self.dtype = scope, container, dtype
+        self.n_bytes = 0
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> "Value":
+        """Add a node. Inputs that are not yet in the graph become float constants."""
+        names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
+        output = self.scope.get_unique_variable_name(operator.lower())
+        name = self.scope.get_unique_operator_name(operator)
+        self.container.add_node(operator, names, output, name=name, **attributes)
+        return Value(self, output)
+
+    def constant(self, values: Any, dtype: type | None = None) -> "Value":
+        """Add a number or an array, by default in the graph's float type."""
+        self.n_bytes += np.size(values) * np.dtype(dtype or self.dtype).itemsize
+        if self.n_bytes > MAX_BYTES:
+            raise ValueError(
+                "This model is past the 2 GiB that an ONNX file holds. Fit it with a smaller "
+                "n_components, or use to_torch."
+            )
+        tensor = numpy_helper.from_array(np.asarray(values, dtype or self.dtype))
+        name = self.scope.get_unique_variable_name("constant")
+        self.container.add_initializer(name, tensor.data_type, tensor.dims, tensor)
+        return Value(self, name)
+
+    def integers(self, values: Any) -> "Value":
+        """Add indices, axes or a shape."""
+        return self.constant(values, np.int64)
+
+
+def _method(operator: str, *, reflected: bool = False) -> Any:
+    if reflected:
+        return lambda self, other: self.graph.node(operator, other, self)
+    return lambda self, other: self.graph.node(operator, self, other)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """A tensor of a graph. Its operators, and its ``[start:stop, start:stop]``, add nodes."""
+
+    graph: Graph
+    name: str
+
+    # This makes ``array * value`` come here, and not loop over the array.
+    __array_ufunc__ = None
+
+    __add__ = __radd__ = _method("Add")
+    __sub__, __rsub__ = _method("Sub"), _method("Sub", reflected=True)
+    __truediv__, __lt__, __gt__ = _method("Div"), _method("Less"), _method("Greater")
+    __matmul__, __pow__ = _method("MatMul"), _method("Pow")
+
+    def __mul__(self, other: Any) -> "Value":
+        # onnxruntime would drop a Mul by a lone fitted number, if that is one in float32.
+        if isinstance(other, np.ndarray) and other.size == 1:
+            shift = 2.0 if abs(other.item()) < 1.5 else 0.5
+            return self.apply("Mul", other / shift).apply("Mul", shift)
+        return self.apply("Mul", other)
+
+    __rmul__ = __mul__
+
+    def __getitem__(self, key: slice | tuple[slice, ...]) -> "Value":
+        spans = key if isinstance(key, tuple) else (key,)
+        starts = [span.start or 0 for span in spans]
+        stops = [_END if span.stop is None else span.stop for span in spans]
+        return self.apply("Slice", self.graph.integers(starts), self.graph.integers(stops))
+
+    def apply(self, operator: str, *others: Any, **attributes: Any) -> "Value":
+        """Add a node whose first input is this tensor."""
+        return self.graph.node(operator, self, *others, **attributes)
+
+    def cast(self, dtype: type | None = None) -> "Value":
+        """Convert to another type, by default the graph's float type."""
+        code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype or self.graph.dtype))
+        return self.apply("Cast", to=code)
+
+    def take(self, indices: Any, axis: int = 1) -> "Value":
+        """Gather entries along an axis."""
+        return self.apply("Gather", self.graph.integers(indices), axis=axis)
+
+    def reshape(self, *shape: int) -> "Value":
+        """Give each row this shape."""
+        return self.apply("Reshape", self.graph.integers([0, *shape]))
+
+    def pad(self, before: int, after: int, value: float) -> "Value":
+        """Add constant columns."""
+        return self.apply("Pad", self.graph.integers([0, before, 0, after]), value)
+
+    def reduce(self, operator: str, axis: int = 1, *, keepdims: bool = True) -> "Value":
+        """Apply ``ReduceSum``, ``ReduceMax`` or one of their kind along an axis."""
+        if operator == "ReduceSum" or self.graph.container.target_opset >= 18:
+            return self.apply(operator, self.graph.integers([axis]), keepdims=int(keepdims))
+        return self.apply(operator, axes=[axis], keepdims=int(keepdims))
+
+    def cumsum(self, axis: int, **attributes: int) -> "Value":
+        """Sum along an axis, with ONNX's options ``exclusive`` and ``reverse``."""
+        return self.apply("CumSum", self.graph.integers(axis), **attributes)
+
+
+sin = functools.partial(Value.apply, operator="Sin")
+cos = functools.partial(Value.apply, operator="Cos")
+absolute = functools.partial(Value.apply, operator="Abs")
+sqrt = functools.partial(Value.apply, operator="Sqrt")
+transpose = functools.partial(Value.apply, operator="Transpose", perm=[1, 0])
+
+
+def concatenate(parts: list[Value], axis: int = 1) -> Value:
+    """Join tensors along an axis."""
+    return parts[0].apply("Concat", *parts[1:], axis=axis)
+
+
+def _floor(value: Value) -> float:
+    """Return a square so small that only on an axis, where it stands in for zero, does it count."""
+    return float(np.finfo(value.graph.dtype).tiny) ** 0.9
+
+
+def _nudge(value: Value, step: Any) -> Value:
+    # onnxruntime would drop an Add of a number that is zero in float32.
+    return value.apply("Sum", step)
+
+
+def norms(rows: Value) -> Value:
+    """Return a column of lengths, which are never quite zero."""
+    return sqrt(_nudge(rows.reduce("ReduceSumSquare"), _floor(rows)))
+
+
+def normalize(rows: Value, width: int) -> Value:
+    """Scale rows to unit length. A zero row goes to the first axis."""
+    rows = _nudge(rows, np.eye(1, width)[0] * _floor(rows) ** 0.5)
+    return rows / sqrt(rows.reduce("ReduceSumSquare"))
+
+
+def arctan2(y: Value, x: Value) -> Value:
+    """Return ``sign(y) pi / 2 - atan(x / y)``, since ONNX has no Atan2; at the origin, zero."""
+    y, x = _nudge(y, np.finfo(y.graph.dtype).tiny), _nudge(x, _floor(x) ** 0.5)
+    quarter_turn = y.apply("Sign") * (math.pi / 2)
+    if y.graph.dtype == np.float32:
+        return quarter_turn - (x / y).apply("Atan")
+    # Runtimes have Atan only in float32. What that misses is so small as to equal its own tangent.
+    rough = quarter_turn - (x / y).cast(np.float32).apply("Atan").cast()
+    sine, cosine = sin(rough), cos(rough)
+    return rough + (y * cosine - x * sine) / (x * cosine + y * sine)
+
+
+def products_after(factors: Value, axis: int) -> Value:
+    """Return the product of the later entries along an axis, since CumProd needs opset 26."""
+    sizes = absolute(factors).apply("Log").cumsum(axis, exclusive=1, reverse=1).apply("Exp")
+    n_negative = (factors < 0).cast().cumsum(axis, exclusive=1, reverse=1)
+    return sizes * cos(n_negative * math.pi)

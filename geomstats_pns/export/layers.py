@@ -1,0 +1,111 @@
+"""Frozen maps as torch modules. They hold the numbers, and the maps do the work."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from geomstats_pns import backend
+from geomstats_pns.export.hooks import inverse_shape, maps_of, sample_shape
+from geomstats_pns.export.trainable import TRAINABLE
+from geomstats_pns.geometry.maps import FrozenMap
+
+
+class Layer(nn.Module):
+    """A fitted transformer, or a pipeline of them, as returned by ``to_torch``.
+
+    Attributes
+    ----------
+    steps : torch.nn.ModuleList
+        The maps in the order of ``forward``. For PNS, ``steps[-1]`` has ``basis`` and ``radii``.
+    """
+
+    def __init__(self, transformers: list[Any], trainable: bool) -> None:
+        super().__init__()
+        maps = [frozen_map for transformer in transformers for frozen_map in maps_of(transformer)]
+        self.steps = nn.ModuleList(_hold(frozen_map, trainable) for frozen_map in maps)
+        self.sample_shape, self.n_outputs = sample_shape(transformers[0]), maps[-1].n_outputs
+        shapes = [inverse_shape(transformer) for transformer in transformers]
+        self.inverse_shape = None if None in shapes else shapes[0]
+        if trainable and not list(self.parameters()):
+            raise ValueError(
+                f"This {type(transformers[-1]).__name__} has nothing to train: leave trainable out."
+            )
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """Map ``[..., n_features]``, or landmarks or images in their shape, as ``transform``."""
+        functions = [step.as_map().forward for step in self.steps]
+        return _run(functions, _flat(rows, self.sample_shape))
+
+    def inverse(self, coordinates: Tensor) -> Tensor:
+        """Map ``[..., n_outputs]`` back, as ``inverse_transform``."""
+        if self.inverse_shape is None:
+            raise TypeError("This layer has no inverse, since it holds a patch projection.")
+        functions = [step.as_map().inverse for step in self.steps]
+        rows = _run(functions[::-1], _flat(coordinates, (self.n_outputs,)))
+        return rows.unflatten(-1, self.inverse_shape)
+
+    def extra_repr(self) -> str:
+        """Show the sizes."""
+        return f"in_shape={self.sample_shape}, out_features={self.n_outputs}"
+
+
+class Fields(nn.Module):
+    """The fields of a frozen map: arrays and floats as buffers, and maps as modules."""
+
+    def __init__(self, frozen_map: FrozenMap, trainable: bool) -> None:
+        super().__init__()
+        self.kind = type(frozen_map)
+        self.names = [field.name for field in dataclasses.fields(frozen_map)]
+        for name in self.names:
+            value = getattr(frozen_map, name)
+            if isinstance(value, FrozenMap):
+                self.add_module(name, _hold(value, trainable))
+            elif isinstance(value, np.ndarray | float):
+                self.register_buffer(name, torch.from_numpy(np.array(value, order="C")))
+            else:
+                setattr(self, name, value)
+
+    def as_map(self) -> FrozenMap:
+        """Return the map whose fields are this module's tensors."""
+        values = [getattr(self, name) for name in self.names]
+        return self.kind(*[x.as_map() if isinstance(x, nn.Module) else x for x in values])
+
+    def extra_repr(self) -> str:
+        """Show the kind of map."""
+        return self.kind.__name__
+
+
+def _hold(frozen_map: FrozenMap, trainable: bool) -> nn.Module:
+    if trainable and type(frozen_map) in TRAINABLE:
+        return TRAINABLE[type(frozen_map)](frozen_map)
+    return Fields(frozen_map, trainable)
+
+
+def _flat(rows: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """Return float rows with one last axis, from rows that have that or else ``shape``."""
+    if not isinstance(rows, Tensor):
+        raise TypeError(f"Pass a tensor, not {type(rows).__name__}: use torch.as_tensor.")
+    # Half precision has too few digits for angles. For that reason autocast is turned off too.
+    is_half = rows.dtype in (torch.float16, torch.bfloat16)
+    rows = rows.float() if is_half else backend.as_float_tensor(rows)
+    is_flat = rows.shape[-1:] == (math.prod(shape),)
+    if rows.shape[-len(shape) :] == shape and (rows.ndim > len(shape) or not is_flat):
+        return rows.flatten(-len(shape))
+    if not is_flat:
+        raise ValueError(f"The input has shape {tuple(rows.shape)}, which must end with {shape}.")
+    return rows
+
+
+def _run(functions: list[Callable[[Tensor], Tensor]], rows: Tensor) -> Tensor:
+    device = rows.device.type
+    if device != "meta" and torch.is_autocast_enabled(device):
+        with torch.autocast(device, enabled=False):
+            return _run(functions, rows)
+    for function in functions:
+        rows = function(rows)
+    return rows

@@ -1,0 +1,128 @@
+"""Modules whose parameters give a valid map, whatever an optimiser does to them."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.frames import SubsphereMap
+from geomstats_pns.geometry.linear import LinearMap, TangentMap
+from geomstats_pns.geometry.nested import NestedSpheres
+
+# A radius of exp(-36) right angles is rounding error.
+_DEEPEST = 36.0
+
+
+class Orthonormal(nn.Module):
+    """Orthonormal columns from any matrix, by Gram-Schmidt.
+
+    torch's ``orthogonal`` stores a square matrix even for a few long columns, and without that
+    matrix it collapses under weight decay.
+    """
+
+    def forward(self, matrix: Tensor) -> Tensor:
+        """Return the orthonormal factor, with the signs that make it continuous."""
+        columns, triangle = torch.linalg.qr(matrix)
+        return torch.where(triangle.diagonal() < 0, -columns, columns)
+
+
+class Radii(nn.Module):
+    """Radii in ``(0, pi / 2]`` from any numbers: ``exp(-|depth|)`` right angles.
+
+    Unlike a sigmoid, this reaches a great sphere, and has a gradient with which to leave it.
+    """
+
+    def forward(self, depths: Tensor) -> Tensor:
+        """Return the radii."""
+        depths = torch.where(depths < 0, -depths, depths)
+        return math.pi / 2 * torch.exp(-depths.clamp(max=_DEEPEST))
+
+    def right_inverse(self, radii: Tensor) -> Tensor:
+        """Return the depths."""
+        return torch.log(math.pi / 2 / radii).clamp(0, _DEEPEST)
+
+
+class _Trainable(nn.Module):
+    def _add(self, name: str, values: np.ndarray, constraint: nn.Module | None = None) -> None:
+        self.register_parameter(name, nn.Parameter(torch.from_numpy(np.array(values, order="C"))))
+        if constraint is not None:
+            parametrize.register_parametrization(self, name, constraint)
+
+
+class TrainableSpheres(_Trainable):
+    """Nested spheres, with parameters ``basis`` and ``radii``."""
+
+    def __init__(self, spheres: NestedSpheres) -> None:
+        super().__init__()
+        self.n_scores = spheres.n_scores
+        self._add("basis", spheres.basis, Orthonormal())
+        self._add("radii", spheres.radii, Radii())
+
+    def as_map(self) -> NestedSpheres:
+        """Return the map that the parameters now give."""
+        return NestedSpheres(self.basis, self.radii, self.n_scores)
+
+
+class TrainableSubsphere(TrainableSpheres):
+    """One subsphere, as nested spheres whose first columns are its frame."""
+
+    def __init__(self, subsphere: SubsphereMap) -> None:
+        frame, center, dim = subsphere.frame, subsphere.center, subsphere.n_outputs - 1
+        if dim == 0:
+            raise ValueError("One extrinsic component is a constant: leave trainable out.")
+        basis, radii = frame, np.full(dim - 1, math.pi / 2)
+        if subsphere.n_outputs < subsphere.n_inputs:
+            # QR also finds an axis for a great sphere, whose centre is rounding error.
+            axis = np.linalg.qr(np.column_stack([frame, center]))[0][:, -1]
+            height = axis @ center
+            basis = np.column_stack([frame, math.copysign(1, height) * axis])
+            radii = np.append(radii, math.atan2(subsphere.radius, abs(height)))
+        super().__init__(NestedSpheres(basis, radii, dim))
+
+    def as_map(self) -> SubsphereMap:  # type: ignore[override]
+        """Return the map that the parameters now give."""
+        spheres, dim = super().as_map(), self.n_scores
+        frame = spheres.basis[:, : dim + 1]
+        return SubsphereMap(frame, spheres.center(dim), spheres.scales[dim - 1])
+
+
+class TrainableLinear(_Trainable):
+    """Principal axes, with parameters ``basis``, whose columns they are, and ``mean``."""
+
+    def __init__(self, linear: LinearMap, basis: np.ndarray | None = None) -> None:
+        super().__init__()
+        self._add("basis", linear.components.T if basis is None else basis, Orthonormal())
+        self._add("mean", linear.mean)
+        self.register_buffer("gains", torch.from_numpy(linear.gains.copy()))
+
+    def as_map(self) -> LinearMap:
+        """Return the map that the parameters now give."""
+        return LinearMap(self.mean, self.basis.T, self.gains)
+
+
+class TrainableTangent(TrainableLinear):
+    """Tangent axes. The base point is the first column of ``basis``, so they stay tangent."""
+
+    def __init__(self, tangent: TangentMap) -> None:
+        components = tangent.linear.components
+        is_tangent = abs(components @ tangent.base_point) < 0.5
+        super().__init__(tangent.linear, np.vstack([tangent.base_point, components[is_tangent]]).T)
+
+    def as_map(self) -> TangentMap:  # type: ignore[override]
+        """Return the map that the parameters now give."""
+        rows = self.basis.T
+        # With one score more than the dimension, the last axis is the base point itself.
+        components = rows.roll(-1, 0)[: len(self.gains)]
+        mean = sphere.to_tangent(self.mean, rows[0])
+        return TangentMap(rows[0], LinearMap(mean, components, self.gains))
+
+
+TRAINABLE = {
+    NestedSpheres: TrainableSpheres,
+    SubsphereMap: TrainableSubsphere,
+    LinearMap: TrainableLinear,
+    TangentMap: TrainableTangent,
+}
