@@ -1,10 +1,14 @@
 """Compositions as points of the sphere's positive orthant."""
 
+import functools
 from dataclasses import dataclass
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.maps import FrozenMap
+
+# Up to this width, a column at a time beats NumPy's maximum, which works row by row.
+_SHORT_ROW = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +37,10 @@ class SimplexMap(FrozenMap):
 
     def forward(self, parts: Array, /) -> Array:
         """Return the unit vectors of non-negative rows with a positive sum."""
-        xp, shares = backend.namespace(parts), close(parts)
+        shares = close(parts)
         # A root is infinitely steep at zero, so an absent part is kept out of the gradient.
         is_absent = shares == 0
-        roots = xp.where(is_absent, 0.0, (shares + is_absent) ** self.power)
+        roots = (shares + is_absent) ** self.power * ~is_absent
         return roots / backend.norms(roots)[..., None]
 
     def inverse(self, points: Array, /) -> Array:
@@ -46,10 +50,17 @@ class SimplexMap(FrozenMap):
         the largest.
         """
         xp = backend.namespace(points)
-        largest = xp.amax(points, axis=-1)[..., None]
+        largest = _largest(points)[..., None]
         is_outside = largest <= 0
         inside = xp.clip(points, 0, None) / xp.where(is_outside, 1.0, largest)
         return close((inside + (is_outside & (points == largest))) ** (1 / self.power))
+
+
+def _largest(rows: Array) -> Array:
+    xp, width = backend.namespace(rows), rows.shape[-1]
+    if width > _SHORT_ROW:
+        return xp.amax(rows, axis=-1)
+    return functools.reduce(xp.maximum, [rows[..., column] for column in range(width)])
 
 
 def close(parts: Array) -> Array:

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
@@ -12,12 +13,9 @@ from geomstats_pns.base import MapTransformer
 from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.learning.nested import SpheresEstimator
 from geomstats_pns.learning.reducer import SphereReducer, SphereTransformer
+from geomstats_pns.plotting.canvas import ACCENT, Coloring, dot_size
 from geomstats_pns.validation import as_rows
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-CURVE_COLOR = "C3"
 # Odd, so that the middle point is the mean.
 _N_POINTS = 4001
 _MOST_VECTOR_POINTS = 5000
@@ -84,26 +82,14 @@ def split_at_jumps(curve: np.ndarray, period: float) -> np.ndarray:
     return np.insert(curve, np.flatnonzero(jumps) + 1, np.nan, axis=0)
 
 
-def new_axes(**options: Any) -> "Axes":
-    """Return the axes of a new figure."""
-    import matplotlib.pyplot as plt
-
-    return plt.subplots(layout="constrained", **options)[1]
-
-
 def draw_fit(
-    ax: "Axes", points: np.ndarray | None, curve: np.ndarray, mean: np.ndarray, c: Any
-) -> None:
-    """Draw the data, if any, then the curve and the mean. All are in the axes' coordinates."""
+    ax: Axes, points: np.ndarray | None, coloring: Coloring, curve: np.ndarray, mean: np.ndarray
+) -> list[tuple[Any, str]]:
+    """Draw the data, if any, then the curve and the mean, and return the entries of a legend."""
     if points is not None:
-        size = float(np.clip(4000 / len(points), 2, 20))
-        is_dense = len(points) > _MOST_VECTOR_POINTS
-        style: dict[str, Any] = {
-            "alpha": 0.7,
-            "linewidths": 0,
-            "rasterized": is_dense,
-            "label": "Data",
-        }
-        ax.scatter(*points.T, s=size, c="C0" if c is None else c, **style)
-    ax.plot(*curve.T, color=CURVE_COLOR, linewidth=1.5, label="First component")
-    ax.plot(*mean, "D", color=CURVE_COLOR, markeredgecolor="white", markersize=7, label="Mean")
+        size, is_dense = dot_size(len(points)), len(points) > _MOST_VECTOR_POINTS
+        x, y = points.T
+        ax.scatter(x, y, s=size, c=coloring.faded(0.75), linewidths=0, rasterized=is_dense)
+    lines = ax.plot(*curve.T, color=ACCENT, linewidth=1.5, label="First component")
+    lines += ax.plot(*mean, "D", color=ACCENT, markeredgecolor="white", markersize=7, label="Mean")
+    return [*((line, str(line.get_label())) for line in lines), *coloring.entries]

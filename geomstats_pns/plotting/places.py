@@ -1,22 +1,20 @@
 """The fitted circle of places, on a map grid."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from geomstats_pns.geometry.places import LatLonMap
+from geomstats_pns.plotting.canvas import Coloring, add_legend, axes_or_new
 from geomstats_pns.plotting.curves import (
     Steps,
     draw_fit,
-    new_axes,
     principal_circle,
     split_at_jumps,
 )
 from geomstats_pns.spaces import LatLonToSphere
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 __all__ = ["plot_places"]
 
@@ -25,7 +23,7 @@ _PROJECTIONS = ("aitoff", "hammer", "lambert", "mollweide")
 _REGIONAL = 90
 
 
-def plot_places(model: Any, X: Any = None, *, c: Any = None, ax: "Axes | None" = None) -> "Axes":
+def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | None = None) -> Axes:
     """Draw the fitted circle against longitude and latitude, in degrees.
 
     The map shows the world, or just the region of ``X`` if that is small.
@@ -36,8 +34,8 @@ def plot_places(model: Any, X: Any = None, *, c: Any = None, ax: "Axes | None" =
         A fitted :class:`LatLonToSphere` followed by ``PNS``, ``ExactPGA`` or ``TangentPCA``.
     X : array-like, shape=[n_samples, 2], optional
         Places to draw, written like those given to ``fit``.
-    c : array-like or colour, optional
-        Colours the rows of ``X``, as in ``Axes.scatter``.
+    labels : array-like, shape=[n_samples], optional
+        Classes or measurements by which to colour the rows of ``X``.
     ax : Axes, optional
         Where to draw: plain axes, or one of Matplotlib's projections such as ``"mollweide"``. The
         default is a new figure.
@@ -58,7 +56,8 @@ def plot_places(model: Any, X: Any = None, *, c: Any = None, ax: "Axes | None" =
     steps = Steps.of(model, LatLonToSphere)
     fitted, circle = steps.adapter._map, principal_circle(steps.reducer)
     points = None if X is None else fitted.forward(steps.rows(X))
-    ax = new_axes(figsize=(8, 4.4)) if ax is None else ax
+    coloring = Coloring(labels, 0 if points is None else len(points))
+    ax = axes_or_new(ax, (8.0, 4.4))
 
     if ax.name in _PROJECTIONS:
         chart = LatLonMap(math.tau, 1, 0.0)
@@ -66,14 +65,16 @@ def plot_places(model: Any, X: Any = None, *, c: Any = None, ax: "Axes | None" =
         chart = _frame_map(ax, points, round(fitted.middle * 360 / fitted.period))
     curve = chart.inverse(circle)
     places = None if points is None else chart.inverse(points)
-    draw_fit(ax, places, split_at_jumps(curve, chart.period), curve[len(curve) // 2], c)
+    mean = curve[len(curve) // 2]
+    entries = draw_fit(ax, places, coloring, split_at_jumps(curve, chart.period), mean)
     ax.grid(True, color="0.88", linewidth=0.6)
     ax.set_axisbelow(True)
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    add_legend(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5)
+    coloring.add_colorbar(ax)
     return ax
 
 
-def _frame_map(ax: "Axes", points: np.ndarray | None, middle: float) -> LatLonMap:
+def _frame_map(ax: Axes, points: np.ndarray | None, middle: float) -> LatLonMap:
     """Set the limits and labels of plain axes, and return the map to their coordinates."""
     ax.set(xlabel="Longitude", ylabel="Latitude")
     ax.xaxis.set_major_formatter(lambda value, _: _label(math.remainder(value, 360), "WE"))

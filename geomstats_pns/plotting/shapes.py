@@ -1,18 +1,18 @@
 """A mode of variation, drawn as shapes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from geomstats_pns.geometry.procrustes import ShapeMap, as_landmarks
 from geomstats_pns.learning.reducer import SphereReducer
-from geomstats_pns.plotting.curves import Steps, list_steps, new_axes
+from geomstats_pns.plotting.canvas import ACCENT, INK, RIVALS
+from geomstats_pns.plotting.curves import Steps, list_steps
+from geomstats_pns.plotting.models import component_label
 from geomstats_pns.spaces import ShapeToSphere
 from geomstats_pns.validation import check_integer, check_real
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 __all__ = ["plot_shape_mode"]
 
@@ -22,12 +22,12 @@ _N_SHAPES = 41
 
 def plot_shape_mode(
     model: Any,
-    component: int = 0,
+    component: int = 1,
     *,
     n_sd: float = 2.0,
     edges: Any = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the mean shape, the shapes at either end of one component, and each landmark's path.
 
     Parameters
@@ -35,8 +35,8 @@ def plot_shape_mode(
     model : estimator or Pipeline
         A fitted ``PNS``, ``ExactPGA`` or ``TangentPCA``, on a ``PreShapeSpace`` or after
         :class:`ShapeToSphere`.
-    component : int, default=0
-        Which score to vary, counting from 0. The others stay at zero.
+    component : int, default=1
+        Which score to vary, counting from 1. The others stay at zero.
     n_sd : float, default=2.0
         The ends lie this many standard deviations from the mean.
     edges : array-like, shape=[n_edges, 2], or "outline", optional
@@ -60,26 +60,29 @@ def plot_shape_mode(
     'Component 1 (100.0%)'
     """
     reducer, alignment = _reducer_and_alignment(model)
-    component = check_integer("component", component, 0, reducer.n_components_ - 1)
+    column = check_integer("component", component, 1, reducer.n_components_) - 1
     n_sd = check_real("n_sd", n_sd, 0)
     pairs = _read_edges(edges, len(alignment.mean))
     scores = np.zeros((_N_SHAPES, reducer.n_components_))
-    scores[:, component] = np.linspace(-n_sd, n_sd, _N_SHAPES) * reducer._score_spreads()[component]
+    scores[:, column] = np.linspace(-n_sd, n_sd, _N_SHAPES) * reducer._score_spreads()[column]
     shapes = as_landmarks(alignment.inverse(reducer._map.inverse(scores)), alignment.ambient_dim)
 
     if ax is None:
-        ax = new_axes(subplot_kw={"projection": "3d"} if alignment.ambient_dim == 3 else None)
+        import matplotlib.pyplot as plt
+
+        projection = "3d" if alignment.ambient_dim == 3 else None
+        ax = plt.figure(layout="constrained").add_subplot(projection=projection)
     shapes = shapes if ax.name == "3d" else shapes[..., :2]
     ax.plot(*_polylines(shapes.swapaxes(0, 1)), color="0.6", linewidth=0.8)
     for shape, color, label in [
-        (shapes[0], "C0", f"\N{MINUS SIGN}{n_sd:g} sd"),
-        (shapes[_N_SHAPES // 2], "0.15", "Mean"),
-        (shapes[-1], "C3", f"+{n_sd:g} sd"),
+        (shapes[0], RIVALS[0], f"\N{MINUS SIGN}{n_sd:g} sd"),
+        (shapes[_N_SHAPES // 2], INK, "Mean"),
+        (shapes[-1], ACCENT, f"+{n_sd:g} sd"),
     ]:
         ax.plot(*_polylines(shape[pairs]), color=color, linewidth=1.2)
         ax.plot(*shape.T, "o", color=color, markersize=4, label=label)
     ax.set_aspect("equal")
-    ax.set_title(f"Component {component + 1} ({reducer._shares[component]:.1%})")
+    ax.set_title(component_label(reducer, column).capitalize())
     ax.tick_params(labelbottom=False, labelleft=False, bottom=False, left=False)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
     return ax

@@ -2,26 +2,24 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from geomstats_pns.geometry.torus import TorusMap, to_range
 from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.plotting.canvas import Coloring, add_legend
 from geomstats_pns.plotting.curves import (
     Steps,
     draw_fit,
     list_steps,
-    new_axes,
     principal_circle,
     split_at_jumps,
 )
 from geomstats_pns.spaces import TorusToSphere
 from geomstats_pns.validation import is_integer
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 __all__ = ["plot_torus"]
 
@@ -33,7 +31,7 @@ def plot_torus(
     X: Any = None,
     *,
     columns: Sequence[int | str] | None = None,
-    c: Any = None,
+    labels: Any = None,
     ax: Any = None,
 ) -> np.ndarray:
     """Draw the first component for each pair of angles, wrapped into the data's range.
@@ -46,8 +44,8 @@ def plot_torus(
         Angles to draw.
     columns : list of int or str, optional
         From two to ten angles to show, by index or name. The default is all.
-    c : array-like or colour, optional
-        Colours the rows of ``X``, as in ``Axes.scatter``.
+    labels : array-like, shape=[n_samples], optional
+        Classes or measurements by which to colour the rows of ``X``.
     ax : Axes or array of Axes, optional
         Where to draw: a square grid with one row fewer than there are angles to show, so a single
         ``Axes`` for two. The default is a new figure.
@@ -72,8 +70,11 @@ def plot_torus(
     angles = None
     if X is not None:
         angles = to_range(steps.rows(X) * (2 * np.pi / torus.period), torus.period, torus.middles)
+    coloring = Coloring(labels, 0 if angles is None else len(angles))
     if ax is None:
-        ax = new_axes(nrows=size, ncols=size, figsize=(2 * size + 2.5,) * 2)
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(size, size, figsize=(2 * size + 2.5,) * 2, layout="constrained")
     if np.size(ax) != size**2:
         raise ValueError(
             f"{len(shown)} angles need a {size} x {size} grid of axes; got {np.size(ax)}. Pass "
@@ -88,11 +89,13 @@ def plot_torus(
             continue
         points = None if angles is None else angles[:, pair]
         wrapped = split_at_jumps(curve[:, pair], torus.period)
-        draw_fit(panel, points, wrapped, curve[len(curve) // 2, pair], c)
+        entries = draw_fit(panel, points, coloring, wrapped, curve[len(curve) // 2, pair])
         _set_ranges(panel, torus.middles[pair], torus.period)
         panel.set_xlabel(names[pair[0]] if row == size - 1 else "", parse_math=False)
         panel.set_ylabel(names[pair[1]] if column == 0 else "", parse_math=False)
         panel.tick_params(labelbottom=row == size - 1, labelleft=column == 0)
+    add_legend(axes[0, 0], entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    coloring.add_colorbar(axes[-1, -1])
     return axes
 
 
@@ -124,7 +127,7 @@ def _indices(columns: Sequence[int | str] | None, names: list[str]) -> list[int]
     return [int(index) for index in indices]
 
 
-def _set_ranges(panel: "Axes", middles: np.ndarray, period: float) -> None:
+def _set_ranges(panel: Axes, middles: np.ndarray, period: float) -> None:
     """Show one turn each way, with a tick at every right angle."""
     for axis, middle in zip((panel.xaxis, panel.yaxis), middles, strict=True):
         first = int(np.ceil(4 * middle / period - 2.05))

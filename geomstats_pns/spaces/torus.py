@@ -58,7 +58,8 @@ class AngleTransformer(MapTransformer):
     ) -> tuple[TorusMap, dict[str, Any]]:
         """Return the map with the least error on the torus, and the attributes that describe it."""
         period = units.period_of(self.unit, "radians")
-        middles = units.range_middles(*units.extremes(angles), period, self.range_start)
+        low, high = units.extremes(angles)
+        middles = units.range_middles(low, high, period, self.range_start)
         # Making a rule checks its parameters, even if there turns out to be nothing to compare.
         new_rule()
         with backend.undisturbed():

@@ -38,6 +38,12 @@ def test_a_region_across_the_date_line_stays_in_one_piece():
     assert ax.xaxis.get_major_formatter()(190, 0) == "170°W"
 
 
+def test_labels_colour_the_places():
+    ax = plot_places(fitted(PARALLEL), PARALLEL, labels=["east", "west"] * 10)
+    assert len(np.unique(ax.collections[0].get_facecolors(), axis=0)) == 2
+    assert [text.get_text() for text in ax.get_legend().get_texts()][2:] == ["east", "west"]
+
+
 def test_a_projection_gets_radians():
     ax = plt.figure().add_subplot(projection="mollweide")
     assert plot_places(fitted(PARALLEL), ax=ax) is ax

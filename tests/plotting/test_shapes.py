@@ -21,7 +21,7 @@ def drawn(ax, label):
 
 def test_the_ends_lie_at_the_stated_scores(rng):
     model = PNS(PreShapeSpace(5, 2)).fit(specimens(rng))
-    ax = plot_shape_mode(model, 1, n_sd=3)
+    ax = plot_shape_mode(model, 2, n_sd=3)
     scores = np.zeros((2, model.n_components_))
     scores[1, 1] = 3 * np.sqrt(to_host(model.explained_variance_)[1])
     shapes = [drawn(ax, "Mean"), drawn(ax, "+3 sd")]
@@ -55,7 +55,7 @@ def test_errors_say_what_to_pass(rng):
         plot_shape_mode(model, edges=[(1, 5)])
     with pytest.raises(ValueError, match="pairs of integers"):
         plot_shape_mode(model, edges=[0, 1, 2])
-    with pytest.raises(ValueError, match="component must be an integer from 0 to 1"):
-        plot_shape_mode(model, 2)
+    with pytest.raises(ValueError, match="component must be an integer from 1 to 2"):
+        plot_shape_mode(model, 0)
     with pytest.raises(TypeError, match="fitted on a PreShapeSpace"):
         plot_shape_mode(PNS().fit(np.eye(3)))

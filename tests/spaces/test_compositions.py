@@ -40,10 +40,12 @@ def test_reconstructions_that_leave_the_orthant_come_back_on_the_simplex(counts)
     assert_allclose(shares.sum(axis=1), 1, atol=1e-15)
 
 
-def test_a_point_with_no_positive_entry_goes_to_the_nearest_corner():
-    adapter = CompositionToSphere().fit(np.eye(3))
-    shares = adapter.inverse_transform([[-0.8, -0.1, -0.6], [-1, 0, 0]])
-    assert_allclose(shares, [[0, 1, 0], [0, 0.5, 0.5]])
+@pytest.mark.parametrize("n_parts", [3, 40])
+def test_a_point_with_no_positive_entry_goes_to_the_nearest_corner(n_parts):
+    points = -np.ones((2, n_parts))
+    points[:, :3] = [[-0.8, -0.1, -0.6], [-1, 0, 0]]
+    shares = CompositionToSphere().fit(np.eye(n_parts)).inverse_transform(points)
+    assert_allclose(shares[:, :3], [[0, 1, 0], [0, 0.5, 0.5]])
 
 
 def test_distance_is_the_bhattacharyya_angle():
