@@ -74,15 +74,15 @@ class TorusMap(FrozenMap):
 
     def inverse(self, points: Array, /) -> Array:
         """Return the angles of points, which need not have unit length."""
-        ordered = self._great_spheres().scores_of(points)
+        ordered = self._great_spheres(points).scores_of(points)
         # Scores are measured down from each pole, and latitudes up from the equator.
         stretch = backend.like(np.append(1.0, np.full(self.n_inputs - 1, -2.0)), points)
         offsets = backend.project(ordered * stretch, backend.like(self.permutation, points).T)
         radians = offsets + backend.like(self.centers, points) * (math.tau / self.period)
         return to_range(radians, self.period, backend.like(self.middles, points))
 
-    def _great_spheres(self) -> NestedSpheres:
-        right_angles = np.full(self.n_inputs - 1, math.pi / 2)
+    def _great_spheres(self, points: Array) -> NestedSpheres:
+        right_angles = backend.filled(self.n_inputs - 1, math.pi / 2, points)
         return NestedSpheres(np.eye(self.n_outputs), right_angles, self.n_inputs)
 
 
