@@ -2,7 +2,10 @@
 
 from importlib.metadata import version
 
-from geomstats_pns import pns, util
+from geomstats_pns import patches, pns, util
+from geomstats_pns.comparison import compare
+from geomstats_pns.dimension import Gride, TwoNN
+from geomstats_pns.export import to_onnx, to_torch
 from geomstats_pns.geometry.manifolds import NestedSphere, StableSphereMetric
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.coordinates import ExtrinsicPNS, IntrinsicPNS
@@ -11,20 +14,33 @@ from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
+from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
 
 __version__ = version("geomstats-pns")
 
 __all__ = [
     "PCA",
     "PNS",
+    "CompositionToSphere",
     "ExactPGA",
     "ExtrinsicPNS",
     "FrechetMean",
+    "Gride",
     "IntrinsicPNS",
+    "LatLonToSphere",
     "NestedSphere",
     "NestedSpheres",
+    "ShapeToSphere",
     "StableSphereMetric",
     "TangentPCA",
+    "TorusPCA",
+    "TorusToSphere",
+    "TwoNN",
+    "compare",
+    "patches",
     "pns",
+    "to_onnx",
+    "to_torch",
     "util",
 ]

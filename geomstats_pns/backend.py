@@ -11,6 +11,7 @@ Arrays live in three places:
 """
 
 import functools
+import math
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -82,6 +83,11 @@ def filled(size: int, value: float, reference: Array) -> Array:
     return np.full(size, value, reference.dtype)
 
 
+def count_to(last: int, reference: Array) -> Array:
+    """Return ``1, 2, ..., last`` with the kind, dtype and device of ``reference``."""
+    return namespace(reference).arange(1, last + 1, dtype=reference.dtype, device=reference.device)
+
+
 def _share_with_torch(array: np.ndarray) -> Array:
     torch = sys.modules["torch"]
     # torch has neither read-only tensors nor negative strides, and its compiler cannot read flags.
@@ -146,12 +152,20 @@ def squared_norms(rows: Array) -> Array:
         if rows.requires_grad:
             return (rows * rows).sum(-1)
         return sys.modules["torch"].linalg.vector_norm(rows, dim=-1).square()
-    if sparse.issparse(rows):
+    if not isinstance(rows, np.ndarray):
         return rows.power(2) @ np.ones(rows.shape[1], rows.dtype)
-    if rows.shape[-1] <= 8:
+    if rows.shape[-1] <= 8 and rows.size > 2048:
         with np.errstate(over="ignore"):
             return np.square(rows) @ np.ones(rows.shape[-1], rows.dtype)
     return np.einsum("...i,...i->...", rows, rows)
+
+
+def has_finite_norm(array: Array) -> bool:
+    """Tell whether the sum of squares is finite: the quickest proof that every entry is."""
+    if is_tensor(array):
+        return bool(sys.modules["torch"].linalg.vector_norm(array.detach()).isfinite())
+    flat = array.ravel("K")
+    return math.isfinite(np.vdot(flat, flat))
 
 
 def norms(rows: Array) -> Array:
@@ -196,6 +210,25 @@ def thin_product(few_rows: Array, matrix: Array) -> Array:
     return few_rows @ matrix
 
 
+def sparse_product(weights: Array, indices: Array, indptr: Array, dense: Array) -> Array:
+    """Return a CSR matrix, given by its parts, times ``dense``, whose kind the result follows."""
+    weights = like(weights, dense)
+    if not is_tensor(dense):
+        shape = (len(indptr) - 1, len(dense))
+        return sparse.csr_array((weights, indices, indptr), shape=shape) @ dense
+    torch = namespace(dense)
+    integers = dense.new_empty(0, dtype=torch.int64)
+    # A bag of embeddings is this very product. Unlike a gather, it needs no temporary per entry.
+    return torch.nn.functional.embedding_bag(
+        like(indices, integers),
+        dense.clone(memory_format=torch.contiguous_format),
+        like(indptr, integers),
+        mode="sum",
+        per_sample_weights=weights,
+        include_last_offset=True,
+    )
+
+
 def gram(rows: Array) -> Array:
     """Return ``rows.T @ rows``."""
     if sparse.issparse(rows):
@@ -212,3 +245,13 @@ def running_sum(rows: Array) -> Array:
     if isinstance(rows, np.ndarray) and width <= _SHORT_ROW and rows.size > 1024:
         return project(rows, np.tri(width, dtype=rows.dtype).T)
     return rows.cumsum(-1)
+
+
+def products_from(factors: Array) -> Array:
+    """Return, along the last axis, the product from each entry on, and a final 1."""
+    if is_tensor(factors):
+        ones = factors.new_ones((*factors.shape[:-1], 1))
+        return sys.modules["torch"].cat([ones, factors.flip(-1)], -1).cumprod(-1).flip(-1)
+    products = np.ones((*factors.shape[:-1], factors.shape[-1] + 1), factors.dtype)
+    factors[..., ::-1].cumprod(-1, out=products[..., -2::-1])
+    return products

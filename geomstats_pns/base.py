@@ -17,7 +17,7 @@ from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.validation import as_rows, check_finite
 
 # The temporaries of a block this size stay in cache.
-_BLOCK_ENTRIES = 2**18
+_BLOCK_ENTRIES = 2**17
 _MIN_BLOCK_ROWS = 256
 
 

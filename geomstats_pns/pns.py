@@ -52,7 +52,7 @@ def pss(
     ----------
     x : array-like, shape=[n_samples, m + 1]
         Points on the m-sphere.
-    tol : float, default=1e-8
+    tol : float, default=1e-7
         Accuracy of the axis, in radians.
     maxiter : int, optional
         Most iterations; 200 by default.

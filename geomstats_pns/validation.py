@@ -103,6 +103,8 @@ def check_finite(rows: Array, first_row: int = 0, name: str = "X") -> None:
             np.searchsorted(rows.indptr, np.flatnonzero(~np.isfinite(rows.data)), "right") - 1
         )
     else:
+        if backend.has_finite_norm(rows):
+            return
         finite = backend.namespace(rows).isfinite(rows)
         if finite.all():
             return

@@ -27,17 +27,26 @@ class Chart:
     """The algebraic cost of each direction, lowest first."""
     directions: np.ndarray
     ring: np.ndarray
-    """Coordinates of the mean direction, the axis of a ring around the data's centre."""
+    """Coordinates, up to scale, of the mean direction, the axis of a ring around the data's centre."""
 
-    def without(self, axis: np.ndarray, mean: np.ndarray, growth: float) -> "Chart":
-        """Return roughly the chart of the level below, where costs are ``growth`` times larger."""
-        overlaps = self.directions @ (axis - self.is_small * (mean @ axis) * mean)
-        shares = overlaps**2 / (overlaps @ overlaps)
-        kept = np.arange(len(shares)) != shares.argmax()
-        directions = self.directions[kept]
-        directions -= (directions @ axis)[:, None] * axis
-        directions /= np.sqrt(1 - shares[kept])[:, None]
-        return Chart(self.is_small, self.values[kept] * growth, directions, self.ring[kept])
+    def without(self, axis: np.ndarray, growth: float, mean_below: np.ndarray) -> "Chart":
+        """Return roughly the chart of the level below, where variances are ``growth`` times larger.
+
+        The soft direction nearest to the axis goes, and the others take as much of it as makes them
+        perpendicular to the axis.
+        """
+        overlaps = self.directions @ axis
+        gone = np.argmax(overlaps**2 / (self.values + 1e-100))
+        mixes = overlaps / overlaps[gone]
+        directions = self.directions - mixes[:, None] * self.directions[gone]
+        along_mean = directions @ mean_below
+        squares = np.einsum("ij,ij->i", directions, directions) - self.is_small * along_mean**2
+        squares[gone] = 1
+        values = (self.values + mixes**2 * self.values[gone]) * growth / squares
+        values[gone] = np.inf
+        kept, lengths = values.argsort()[:-1], np.sqrt(squares)
+        directions /= lengths[:, None]
+        return Chart(self.is_small, values[kept], directions[kept], (along_mean / lengths)[kept])
 
 
 def great_chart(rows: Rows, mean: np.ndarray, covariance: np.ndarray) -> Chart:

@@ -22,7 +22,7 @@ def evaluate(
     """
     offsets = axes.copy()
     offsets[:, 0] -= 1
-    pole_versines = 0.5 * np.einsum("ij,ij->i", offsets, offsets)
+    pole_versines = 0.5 * np.vecdot(offsets, offsets)
     # Angles are summed as differences from a guess of their mean, so that nothing cancels.
     mean_versines = np.minimum(abs(pole_versines - axes @ level.offset), 2)
     guesses = np.where(is_small, 2 * np.arcsin(np.sqrt(0.5 * mean_versines)), np.pi / 2)
@@ -36,7 +36,7 @@ def evaluate(
     if not is_centred:
         pulls = pulls - shifts[:, None] * sums[:, axes.shape[1] + 3 :]
     pulls = pulls[:, 1:] - pulls[:, :1] * offsets
-    gradients = 2 * (np.einsum("ij,ij->i", pulls, axes)[:, None] * axes - pulls)
+    gradients = 2 * (np.vecdot(pulls, axes)[:, None] * axes - pulls)
     return costs, guesses + shifts, gradients
 
 

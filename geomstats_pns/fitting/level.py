@@ -18,8 +18,10 @@ Rebuild = Callable[[Rows, np.ndarray, np.ndarray], Rows]
 
 _SAMPLE_ROWS = 2048
 # Rebuilding a level takes rows x dim^2 operations. Above this many, it pays to put that off.
-_COSTLY_REBUILD = 4e6
+_COSTLY_REBUILD = 1e6
 _LEAST_BORROWING_DIM = 16
+# A level that took longer than this had a poor chart, which is not worth passing on.
+_MOST_ITERATIONS = 12
 # Borrowing ends once the rows' weights have drifted by enough to mix neighbouring eigenvectors,
 # or the points have shrunk or bunched so much that cosines no longer hold enough digits.
 _MOST_DRIFT, _MOST_GROWTH, _LEAST_SPREAD = 0.02, 100.0, 1e-4
@@ -71,8 +73,13 @@ class Level:
             return small_chart(self.rows, self.mean, self.offset, self._covariance)
         return great_chart(self.rows, self.mean, self._covariance)
 
-    def below(self, axis: np.ndarray, radius: float, cost: float, rebuild: Rebuild) -> "Level":
-        """Return the level that is left when the points are projected on this subsphere."""
+    def below(
+        self, axis: np.ndarray, radius: float, cost: float, n_iter: int, rebuild: Rebuild
+    ) -> "Level":
+        """Return the level that is left when the points are projected on this subsphere.
+
+        ``n_iter`` is the most iterations that a fit on this level took.
+        """
         growth = 1 / max(math.sin(radius) ** 2 + cost * math.cos(2 * radius), 1e-30)
         drift = self.dim * cost * (cost + (growth - 1))
         n_rows = self.rows.n_rows
@@ -81,6 +88,7 @@ class Level:
             and self.dim > _LEAST_BORROWING_DIM
             and n_rows * self.dim**2 > _COSTLY_REBUILD
             and len(self.dropped) < self.dim // 8
+            and n_iter <= _MOST_ITERATIONS
             and self.drift + drift < _MOST_DRIFT
             and self.growth * growth < _MOST_GROWTH
             and self.spread > _LEAST_SPREAD
@@ -117,7 +125,7 @@ class _BorrowingLevel(Level):
 
     def _make_chart(self, is_small: bool) -> Chart:
         chart = self._above.chart(is_small)
-        return chart.without(self.dropped[-1], self._above.mean, self._last_growth)
+        return chart.without(self.dropped[-1], self._last_growth, self.mean)
 
 
 def _draw(numbered_block: tuple[Array, int], share: float) -> Array:

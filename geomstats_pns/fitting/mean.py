@@ -110,11 +110,17 @@ def angle_sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
     """For each point: the weighted sum of squared angles, then of ``angle / sin(angle) * row``."""
     block, weights = pair
     cosines = backend.transposed_product(block, points.T)
+    squares, stretches = squared_angles(cosines)
+    weights = backend.like(weights, cosines)
+    pulls = backend.to_backend(backend.like(stretches * weights, block) @ block)
+    return gs.concatenate([sphere.inner(squares, weights), pulls], axis=1)
+
+
+def squared_angles(cosines: Array) -> tuple[Array, Array]:
+    """Return the squared angles, and minus half their slope in the cosine: ``angle / sine``."""
     sines = gs.sqrt(abs(1 - cosines * cosines) + 1e-30)
     angles = gs.arctan2(sines, cosines)
-    weighted = angles * backend.like(weights, angles)
-    pulls = backend.to_backend(backend.like(weighted / sines, block) @ block)
-    return gs.concatenate([sphere.inner(weighted, angles), pulls], axis=1)
+    return angles * angles, angles / sines
 
 
 def squared_distances(pair: tuple[Array, Array], point: np.ndarray) -> Array:

@@ -61,7 +61,9 @@ def fit_nested(
         chosen = decisions[-1].subsphere
         axes.append(level.frame @ chosen.axis)
         if dim > dims[-1]:
-            level = level.below(chosen.axis, chosen.radius, chosen.cost, rebuild)
+            level = level.below(
+                chosen.axis, chosen.radius, chosen.cost, decisions[-1].n_iter, rebuild
+            )
         else:
             rows, frame = level.rebuilt(chosen.axis, rebuild)
 

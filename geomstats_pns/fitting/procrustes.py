@@ -1,5 +1,6 @@
 """Mean shapes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import geomstats.backend as gs
@@ -12,14 +13,20 @@ from geomstats_pns.fitting.directions import Directions, hold_if_small
 from geomstats_pns.fitting.linear import with_signs
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.procrustes import ShapeMap, align, as_landmarks
+from geomstats_pns.geometry.procrustes import ShapeMap, align, as_landmarks, overlaps
+from geomstats_pns.geometry.rotations import nearest_rotations
+
+_TOL = 1e-9
+
+Loss = Callable[[Array], tuple[Array, Array]]
+"""From the cosines of distances: each one's cost, and minus half its slope."""
 
 
 def procrustes_mean(preshapes: Rows, ambient_dim: int) -> means.Mean:
     """Return the full Procrustes mean: the shape of least mean squared sine of distance."""
     start = preshapes.first(_first_row)
     return _mean_shape(
-        preshapes.weighted(None), _sine_sums, start, ambient_dim, means.TOL, means.MAX_ITER
+        preshapes.weighted(None), _squared_sines, start, ambient_dim, _TOL, means.MAX_ITER
     )
 
 
@@ -28,7 +35,7 @@ def kendall_mean(
 ) -> means.Mean:
     """Return the Fréchet mean in Kendall's shape space."""
     rows, ambient_dim = preshapes.weighted(weights), start.ambient_dim
-    mean = _mean_shape(rows, means.angle_sums, start.mean.ravel(), ambient_dim, tol, max_iter)
+    mean = _mean_shape(rows, means.squared_angles, start.mean.ravel(), ambient_dim, tol, max_iter)
     aligned = rows.view(_align_pair, mean.point, ambient_dim)
     return replace(mean, variance=float(aligned.sum(means.squared_distances, mean.point)))
 
@@ -41,11 +48,19 @@ def aligned_to(preshapes: Rows, alignment: ShapeMap, precision: float) -> Direct
 
 
 def _mean_shape(
-    rows: Rows, sums: means.Sums, start: np.ndarray, ambient_dim: int, tol: float, max_iter: int
+    rows: Rows, loss: Loss, start: np.ndarray, ambient_dim: int, tol: float, max_iter: int
 ) -> means.Mean:
     def aligned_sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
         # Each rotation is optimal, so its own change adds nothing to the gradient.
-        return sums(_align_pair(pair, points[0], ambient_dim), points)
+        block, weights = pair
+        products = overlaps(block, backend.like(points[0], block), ambient_dim)
+        rotations = nearest_rotations(products).reshape((len(block), -1))
+        losses, slopes = loss(sphere.inner(products.reshape(rotations.shape), rotations)[:, 0])
+        weights = backend.like(weights, block)
+        # The weighted sum of the rotated specimens, without rotating any of them.
+        mixed = block.T @ (rotations * (slopes * weights)[:, None])
+        pull = gs.einsum("kiij->kj", mixed.reshape((-1, *[ambient_dim] * 3)))
+        return gs.concatenate([(losses @ weights)[None], pull.reshape(-1)])[None]
 
     run = means.MeanRun(start, len(start))
     means.descend(rows, aligned_sums, [run], tol, max_iter)
@@ -77,8 +92,5 @@ def _align_pair(
     return _align(pair[0], target, ambient_dim), pair[1]
 
 
-def _sine_sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
-    block, weights = pair
-    cosines = backend.transposed_product(block, points.T)
-    costs = sphere.inner(1 - cosines * cosines, weights)
-    return gs.concatenate([costs, (cosines * weights) @ block], axis=1)
+def _squared_sines(cosines: Array) -> tuple[Array, Array]:
+    return 1 - cosines * cosines, cosines

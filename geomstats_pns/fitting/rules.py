@@ -26,6 +26,8 @@ class Decision:
 
     subsphere: Subsphere
     converged: bool
+    n_iter: int
+    """The most iterations that either kind of subsphere took."""
     p_likelihood_ratio: float = math.nan
     p_hole: float = math.nan
     p_isotropy: float = math.nan
@@ -41,7 +43,7 @@ class Rule:
         self.alpha = check_real("alpha", alpha, 0, 1)
         self.tol = check_real("tol", tol, 0)
         self.max_iter = check_integer("max_iter", max_iter, 1)
-        self.rng = as_generator(random_state)
+        self.rng = as_generator(random_state) if "sequential" in self.by_dim[-1:] else None
         self.found_isotropic = False
 
     def decide(self, level: Level) -> Decision:
@@ -52,7 +54,7 @@ class Rule:
             rule = "great"
         if rule in _KINDS:
             (only,) = self._fit(level, rule == "small")
-            return Decision(only, only.converged)
+            return Decision(only, only.converged, only.n_iter)
 
         # No great sphere costs less than its algebraic fit. If that already loses, do not fit it.
         least_great_cost = level.chart(False).values[0]
@@ -72,7 +74,8 @@ class Rule:
         if not is_small and not great:
             great = self._fit(level, False)
         converged = all(fit.converged for fit in [small, *great])
-        return Decision(small if is_small else great[0], converged, **p_values)
+        n_iter = max(fit.n_iter for fit in [small, *great])
+        return Decision(small if is_small else great[0], converged, n_iter, **p_values)
 
     def _fit(self, level: Level, *kinds: bool) -> list[Subsphere]:
         return fit_subspheres(level, list(kinds), self.tol, self.max_iter)
@@ -87,7 +90,7 @@ class Rule:
             return ratio > math.log(n_rows), p_values
         if p_values["p_likelihood_ratio"] > self.alpha:
             return False, p_values
-        if rule == "sequential":
+        if self.rng is not None:
             p_values["p_isotropy"] = significance.isotropy_test(small, level, self.alpha, self.rng)
             self.found_isotropic = p_values["p_isotropy"] > self.alpha
         else:

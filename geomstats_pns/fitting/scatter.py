@@ -11,9 +11,10 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting.rows import Kernel, Rows
 from geomstats_pns.geometry.sphere import to_tangent
 
-# Past this ratio of squared mean to variance, subtracting the mean afterwards costs digits.
-_OFFSET = 16.0
-_CHUNK_ENTRIES = 2**20
+OFFSET = 16.0
+"""Past this ratio of squared mean to variance, subtracting the mean afterwards costs digits."""
+
+_FEW_ENTRIES, _CHUNK_ENTRIES = 2**12, 2**20
 
 
 def column_sums(block: Array) -> Array:
@@ -41,9 +42,10 @@ class Scatter:
     def matrix(self) -> np.ndarray:
         """Return the mean outer product."""
         center = self.center
-        if center @ center <= _OFFSET * self.rows.first(_rough_variance, center):
+        is_large = self.rows.n_rows * len(center) > _FEW_ENTRIES
+        if is_large and center @ center <= OFFSET * self.rows.first(_rough_variance, center):
             moments = self.rows.mean(backend.gram) - center[:, None] * center
-            if center @ center <= _OFFSET * moments.trace():
+            if center @ center <= OFFSET * moments.trace():
                 return self.flatten(self.flatten(moments).T)
         return self.flatten(self.flatten(self._recentred(_centred_moments)).T)
 

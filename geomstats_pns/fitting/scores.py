@@ -43,9 +43,8 @@ def settle(
     """
     count = max(span.n_filled - 1, 1)
     filled = NestedSpheres(spheres.basis[:, : count + 1], spheres.radii[: count - 1], count)
-    powers, (left_out,), errors = np.split(
-        rows.mean(_sum_in_pieces, filled, span.is_whole), [3 * count, 3 * count + 1]
-    )
+    sums = rows.mean(_sum_in_pieces, filled, span.is_whole)
+    powers, errors, left_out = sums[: 3 * count], sums[3 * count : -1], sums[-1]
     first, second, third = moments = np.zeros((3, spheres.n_scores))
     moments[:, :count] = powers.reshape(3, count)
 
@@ -73,8 +72,12 @@ def _sums(points: Array, spheres: NestedSpheres, is_whole: bool) -> Array:
     scores, ones = spheres.scores_of(z), gs.ones_like(z[:, 0])
     squares = scores * scores
     chords = spheres.squared_chords(z, min(spheres.n_scores, N_ERRORS))
-    outside = 0 * ones[:1] if is_whole else gs.clip(1 - backend.squared_norms(z), 0, 1)
-    errors = 2 * gs.arcsin(gs.sqrt(gs.clip(chords + outside[:, None], 0, 4)) / 2)
-    left_out = backend.squared_norms(gs.arcsin(gs.sqrt(outside)))[None]
-    sums = [ones @ scores, ones @ squares, ones @ (squares * scores), left_out, ones @ errors**2]
-    return gs.concatenate(sums)
+    left_out = 0 * ones[:1]
+    if not is_whole:
+        outside = gs.clip(1 - backend.squared_norms(z), 0, 1)
+        chords += outside[:, None]
+        left_out += backend.squared_norms(gs.arcsin(gs.sqrt(outside)))
+    # Rounding can take a chord past the diameter.
+    half_errors = gs.arcsin(gs.sqrt(chords * (0.25 - 1e-15)))
+    sums = [ones @ each for each in (scores, squares, squares * scores, 4 * half_errors**2)]
+    return gs.concatenate([*sums, left_out])

@@ -15,6 +15,8 @@ _CONTENDER = 6.0
 # Past this ratio of cost to squared radius, the algebraic fit no longer finds every basin.
 _DIFFUSE = 0.03
 _N_MESH_STARTS = 4
+# Rival basins come from rows near the axis, which are rare in higher dimensions.
+_MOST_MESHED_DIM = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ def fit_subspheres(level: Level, kinds: list[bool], tol: float, max_iter: int) -
 
 def _axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return unit axes on the pole's side, where small angles are exact, and the divisors used."""
-    lengths = np.copysign(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), vectors[:, 0])[:, None]
+    lengths = np.copysign(np.sqrt(np.vecdot(vectors, vectors)), vectors[:, 0])[:, None]
     return vectors / lengths, lengths
 
 
@@ -84,6 +86,8 @@ def _starts(level: Level, chart: Chart) -> np.ndarray:
         starts[2] = ring / math.sqrt(ring @ ring)
     if values[0] <= _DIFFUSE * (level.spread if chart.is_small else 1.0):
         return starts[:2]
+    if level.dim > _MOST_MESHED_DIM:
+        return starts
 
     mesh = MESH @ starts
     mesh = mesh[mesh**2 @ values <= _CONTENDER * values[0]]

@@ -26,18 +26,18 @@ def circle_mean(angles: Array, weights: Array | None = None) -> tuple[float, boo
     """
     if weights is None:
         angles = gs.sort(angles)
-        weights = gs.ones_like(angles) / len(angles)
+        plain_mean = angles.mean()
+        shares = backend.count_to(len(angles), angles) / len(angles)
+        growth = gs.cumsum(angles - plain_mean, axis=0) / len(angles)
     else:
         order = backend.argsort(angles)
         angles, weights = angles[order], weights[order]
-    plain_mean = angles @ weights
-    shares = gs.cumsum(weights, axis=0)
-    growth = gs.cumsum(weights * (angles - plain_mean), axis=0) + math.pi * shares * (1 - shares)
+        plain_mean, shares = angles @ weights, gs.cumsum(weights, axis=0)
+        shares = shares / shares[-1]
+        growth = gs.cumsum(weights * (angles - plain_mean), axis=0)
+    growth += math.pi * shares * (1 - shares)
     best = growth.argmin()
-    turns = backend.to_host(shares[growth <= growth[best] + _TIE]) - float(shares[best])
-    is_unique = bool(abs(turns - turns.round()).max() < 1e-9)
-
-    # Running sums drift, so find the cut with them and take the mean afresh.
-    rough = float(plain_mean) + math.tau * float(shares[best])
-    rough = math.remainder(rough, math.tau)
-    return math.remainder(rough + float(wrap(angles - rough) @ weights), math.tau), is_unique
+    turn = math.remainder(float(shares[best]), 1)
+    rivals = backend.to_host(shares[growth <= growth[best] + _TIE]) - turn
+    is_unique = bool(abs(rivals - rivals.round()).max() < 1e-9)
+    return math.remainder(float(plain_mean) + math.tau * turn, math.tau), is_unique

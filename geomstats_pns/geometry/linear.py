@@ -22,11 +22,14 @@ class LinearMap(SpanningMap):
     components : array, shape=[n_components, n_features]
     gains : array, shape=[n_components]
         One, or what whitens the score; zero for an axis that is dropped.
+    is_offset : bool
+        Whether the mean is so far beyond the spread that it must be subtracted first.
     """
 
     mean: Array
     components: Array
     gains: Array
+    is_offset: bool = True
 
     @property
     def n_inputs(self) -> int:
@@ -53,6 +56,9 @@ class LinearMap(SpanningMap):
         encoder = self.encoder
         if sparse.issparse(rows):
             return (rows @ encoder - self.mean @ encoder).astype(rows.dtype, copy=False)
+        if not self.is_offset:
+            scores = backend.project(rows, backend.like(encoder, rows))
+            return scores - backend.like(self.mean @ encoder, rows)
         # Centre before multiplying, then make up for what float32 lost of a large mean.
         rounded = backend.like(self.mean, rows)
         lost = (self.mean - backend.like(rounded, self.mean)) @ encoder

@@ -47,7 +47,7 @@ class NestedSpheres(SpanningMap):
     @property
     def scales(self) -> Array:
         """Euclidean radius of each nested sphere: the product of the sines of the radii above."""
-        return _products_from(backend.namespace(self.radii).sin(self.radii))
+        return backend.products_from(backend.namespace(self.radii).sin(self.radii))
 
     def center(self, dim: int) -> Array:
         """Return the Euclidean centre of the nested sphere of this dimension."""
@@ -82,7 +82,7 @@ class NestedSpheres(SpanningMap):
         angles = scores / backend.like(scales[:count], scores)
         along = angles[..., :1]
         across = angles[..., 1:] + backend.like(self.radii[: count - 1], scores)
-        shrink = _products_from(xp.sin(across))
+        shrink = backend.products_from(xp.sin(across))
         on_circle = [xp.cos(along) * shrink[..., :1], xp.sin(along) * shrink[..., :1]]
         parts = [*on_circle, xp.cos(across) * shrink[..., 1:], xp.ones_like(along)]
         atoms = [self.basis[:, : count + 1].T * scales[count - 1], self.center(count)[None]]
@@ -99,7 +99,9 @@ class NestedSpheres(SpanningMap):
         inward -= backend.like(self.scales[:n_dims], z)
         # The sphere of dimension j lies at a fixed height along each of the axes from j + 1 on.
         misses = (near[..., 2:] - heights[: n_dims - 1]) ** 2
-        from_here = backend.project(misses, backend.like(np.tri(n_dims - 1, n_dims), z))
+        from_here = backend.project(
+            misses, backend.like(np.arange(1, n_dims)[:, None] > np.arange(n_dims), z)
+        )
         beyond = backend.squared_norms(far - heights[n_dims - 1 :])[..., None]
         return inward * inward + from_here + beyond
 
@@ -114,10 +116,3 @@ class NestedSpheres(SpanningMap):
         radius = np.arctan2(self.scales[n_scores - 1], height)
         basis = np.column_stack([self.basis[:, : n_scores + 1], self.center(n_scores) / height])
         return NestedSpheres(basis, np.append(self.radii[: n_scores - 1], radius), n_scores)
-
-
-def _products_from(factors: Array) -> Array:
-    """Return, along the last axis, the product from each entry on, and a final 1."""
-    xp = backend.namespace(factors)
-    one = xp.ones_like(factors[..., :0].sum(-1)[..., None])
-    return xp.flip(xp.concatenate([one, xp.flip(factors, (-1,))], axis=-1).cumprod(-1), (-1,))

@@ -9,6 +9,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.rotations import nearest_rotations
 
 
 def as_landmarks(rows: Array, ambient_dim: int) -> Array:
@@ -16,11 +17,20 @@ def as_landmarks(rows: Array, ambient_dim: int) -> Array:
     return rows.reshape((*rows.shape[:-1], rows.shape[-1] // ambient_dim, ambient_dim))
 
 
+def _coordinate_of(rows: Array, ambient_dim: int) -> Array:
+    return backend.like(np.tile(np.eye(ambient_dim), rows.shape[-1] // ambient_dim), rows)
+
+
+def centroids(rows: Array, ambient_dim: int) -> Array:
+    """Return the mean landmark of each flat configuration."""
+    return rows @ _coordinate_of(rows, ambient_dim).T / (rows.shape[-1] // ambient_dim)
+
+
 def centered(rows: Array, ambient_dim: int) -> Array:
     """Move the centroid of each flat configuration to the origin."""
-    k_landmarks = rows.shape[-1] // ambient_dim
-    coordinate_of = backend.like(np.tile(np.eye(ambient_dim), k_landmarks), rows)
-    return rows - (rows @ coordinate_of.T / k_landmarks) @ coordinate_of
+    result = -centroids(rows, ambient_dim) @ _coordinate_of(rows, ambient_dim)
+    result += rows
+    return result
 
 
 def to_preshapes(rows: Array, ambient_dim: int) -> Array:
@@ -29,18 +39,22 @@ def to_preshapes(rows: Array, ambient_dim: int) -> Array:
     return sphere.normalize(centered(centered(rows, ambient_dim), ambient_dim))
 
 
+def overlaps(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
+    """Return ``configuration.T @ target`` for flat configurations: ``[..., m, m]``."""
+    landmarks = as_landmarks(targets, ambient_dim)
+    if targets.ndim > 1:
+        return as_landmarks(preshapes, ambient_dim).mT @ landmarks
+    # With one target, this is a single large product.
+    spread = landmarks[:, None, None, :] * backend.like(np.eye(ambient_dim)[..., None], targets)
+    products = preshapes @ spread.reshape((len(targets), ambient_dim**2))
+    return as_landmarks(products, ambient_dim)
+
+
 def align(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
     """Rotate flat configurations, without reflection, as close as they go to flat ``targets``."""
-    xp, landmarks = backend.namespace(preshapes), as_landmarks(preshapes, ambient_dim)
-    if ambient_dim == 2:
-        turned = xp.stack([-landmarks[..., 1], landmarks[..., 0]], -1).reshape(preshapes.shape)
-        overlaps = [sphere.inner(preshapes, targets), sphere.inner(turned, targets)]
-        turn = sphere.normalize(xp.concatenate(overlaps, axis=-1))
-        return turn[..., :1] * preshapes + turn[..., 1:] * turned
-    left, _, right = xp.linalg.svd(landmarks.mT @ as_landmarks(targets, ambient_dim))
-    handedness = xp.sign(xp.linalg.det(left @ right))[..., None, None]
-    left = xp.concatenate([left[..., :-1], left[..., -1:] * handedness], axis=-1)
-    return (landmarks @ (left @ right)).reshape(preshapes.shape)
+    rotations = nearest_rotations(overlaps(preshapes, targets, ambient_dim))
+    turned = as_landmarks(preshapes, ambient_dim) @ rotations
+    return turned.reshape((*turned.shape[:-2], preshapes.shape[-1]))
 
 
 def kendall_dist(rows_a: Array, rows_b: Array, ambient_dim: int) -> Array:

@@ -71,24 +71,5 @@ class SparseMap(FrozenMap):
         """Map shape ``[..., n_inputs]`` to ``[..., n_outputs]``."""
         batch = rows.shape[:-1]
         columns = rows.reshape(math.prod(batch), self.n_inputs).T
-        sums = _sparse_product(self.weights, self.indices, self.indptr, columns)
+        sums = backend.sparse_product(self.weights, self.indices, self.indptr, columns)
         return sums.T.reshape(*batch, self.n_outputs)
-
-
-def _sparse_product(weights: Array, indices: Array, indptr: Array, dense: Array) -> Array:
-    """Return a CSR matrix, given by its parts, times ``dense``, whose kind the result follows."""
-    weights = backend.like(weights, dense)
-    if not backend.is_tensor(dense):
-        shape = (len(indptr) - 1, len(dense))
-        return sparse.csr_array((weights, indices, indptr), shape=shape) @ dense
-    torch = backend.namespace(dense)
-    integers = dense.new_empty(0, dtype=torch.int64)
-    # A bag of embeddings is this very product. Unlike a gather, it needs no temporary per entry.
-    return torch.nn.functional.embedding_bag(
-        backend.like(indices, integers),
-        dense.clone(memory_format=torch.contiguous_format),
-        backend.like(indptr, integers),
-        mode="sum",
-        per_sample_weights=weights,
-        include_last_offset=True,
-    )

@@ -105,7 +105,7 @@ class IntrinsicPNS(_PaperEstimator, SphereReducer):
     ----------
     n_components : int, float or "intrinsic", optional
         How many scores to keep, as in :class:`PNS`.
-    tol : float, default=1e-8
+    tol : float, default=1e-7
         Accuracy of each axis, in radians.
     maxiter : int, optional
         Most iterations for one level; 200 by default.
@@ -160,7 +160,7 @@ class ExtrinsicPNS(_PaperEstimator):
     ----------
     n_components : int, default=2
         Width of the unit vectors: 2 for a circle, 3 for a 2-sphere. With 1, only the mean is left.
-    tol : float, default=1e-8
+    tol : float, default=1e-7
         Accuracy of each axis, in radians.
     maxiter : int, optional
         Most iterations for one level; 200 by default.

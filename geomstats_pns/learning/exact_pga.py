@@ -35,7 +35,7 @@ class ExactPGA(SpheresEstimator, SphereReducer):
     pca_dim : int, "auto" or None, default="auto"
         Search only among this many leading principal axes. ``None`` searches everywhere.
         ``"auto"`` does so up to rank 512, and takes 64 past that.
-    tol : float, default=1e-8
+    tol : float, default=1e-7
         Accuracy of each direction, in radians.
     max_iter : int, default=200
         Most iterations for one direction.

@@ -22,7 +22,7 @@ from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import Levels, summarize
 from geomstats_pns.validation import check_integer, warn
 
-TOL = 1e-8
+TOL = 1e-7
 MAX_ITER = 200
 
 

@@ -16,6 +16,8 @@ from geomstats_pns.learning.principal import PrincipalEstimator
 from geomstats_pns.learning.reducer import most_components
 from geomstats_pns.validation import check_finite
 
+# Thinner data take two passes, for which a float64 copy does not pay.
+_THIN = 1000
 _LARGEST = 1e130
 _SHARED_ATTRIBUTES = (
     "n_components_",
@@ -107,7 +109,8 @@ class PCA(PrincipalEstimator):
         """
         solver, matrix = self._solver(), self._read(X, min_rows=2)
         most = most_components(self.n_components, min(matrix.shape), matrix.shape[1])
-        rows = hold_if_small(split(matrix).view(as_float64), matrix.shape[1])
+        rows = split(matrix).view(as_float64)
+        rows = hold_if_small(rows, matrix.shape[1]) if matrix.shape[1] > _THIN else rows
         scatter = Scatter(rows, _checked_mean(rows))
         linear, fitted = self._fit_axes(solver, scatter, most, backend.finfo(matrix).eps)
         self._commit(X, linear, **fitted)

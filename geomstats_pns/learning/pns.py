@@ -35,7 +35,7 @@ class PNS(NestedEstimator, SphereReducer):
         Optimise only the levels of this dimension and below; those above are great spheres from
         one eigendecomposition. ``None`` optimises all. ``"auto"`` does so up to rank 512, and
         takes 64 past that.
-    tol : float, default=1e-8
+    tol : float, default=1e-7
         Accuracy of each axis, in radians.
     max_iter : int, default=200
         Most iterations for one level.

@@ -9,7 +9,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.linear import Solver, whitening_gains, with_signs
 from geomstats_pns.fitting.principal import complete
-from geomstats_pns.fitting.scatter import Scatter
+from geomstats_pns.fitting.scatter import OFFSET, Scatter
 from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.reducer import Variances, chosen_components
@@ -76,8 +76,9 @@ class PrincipalEstimator(Variances):
             )
         gains[n_tangent:] = 0
 
+        is_offset = bool(mean @ mean > OFFSET * variances[-1] * width)
         n_left = min(n_rows, n_tangent) - count
-        return LinearMap(mean, components, gains), {
+        return LinearMap(mean, components, gains, is_offset), {
             "_variances": variances,
             "_shares": shares[:count],
             "n_components_": count,

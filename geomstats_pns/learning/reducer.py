@@ -5,14 +5,19 @@ from typing import Any
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
+from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import InvertibleTransformer
+from geomstats_pns.dimension.gride import sphere_dimension
 from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.geometry.maps import SpanningMap
 from geomstats_pns.learning.domain import Domain
 from geomstats_pns.validation import as_generator, check_integer, is_integer
+
+# The search for neighbours takes time quadratic in the rows.
+_MOST_NEIGHBOURS, _MOST_SEARCHED_ENTRIES = 50_000, 2**25
 
 
 def is_fraction(n_components: Any) -> bool:
@@ -150,4 +155,19 @@ class SphereReducer(SphereTransformer, Variances):
 
     def _most_components(self, data: Directions, limit: int) -> int:
         default = min(data.dim, data.rows.n_rows - 1)
-        return most_components(self.n_components, default, limit)
+        if isinstance(self.n_components, str) and self.n_components == "intrinsic":
+            return min(max(round(_intrinsic_dimension(data)), 1), data.dim)
+        return most_components(self.n_components, default, limit, '"intrinsic", ')
+
+
+def _intrinsic_dimension(data: Directions) -> float:
+    """Return Gride's dimension of the rows, or of a random sample where they are very many."""
+    share = min(_MOST_NEIGHBOURS, _MOST_SEARCHED_ENTRIES // data.width) / data.rows.n_rows
+    return sphere_dimension(data.rows.numbered().gather(_dense_sample, share))
+
+
+def _dense_sample(numbered_block: tuple[Array, int], share: float) -> Array:
+    block, first_row = numbered_block
+    if share < 1:
+        block = block[np.flatnonzero(as_generator(first_row).random(block.shape[0]) < share)]
+    return block.toarray() if sparse.issparse(block) else block

@@ -37,7 +37,7 @@ class Levels:
             span.n_filled,
             np.array([subsphere.is_small for subsphere in chosen], dtype=bool),
             np.reshape(p_values, (-1, len(_P_VALUES))),
-            np.array([subsphere.n_iter for subsphere in chosen], dtype=int),
+            np.array([decision.n_iter for decision in fit.decisions], dtype=int),
             np.array([decision.converged for decision in fit.decisions], dtype=bool),
             fit.spread.left_out,
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.geometry.procrustes import centered
+from geomstats_pns.geometry.procrustes import centered, centroids
 from geomstats_pns.validation import as_floats, as_rows
 
 _AXIS_LETTER = re.compile(r"(?<![a-z])[xyz](?![a-z])")
@@ -88,13 +88,17 @@ def _dim_from_width(width: int) -> int:
 def check_specimens(rows: Array, first_row: int, ambient_dim: int) -> None:
     """Refuse specimens with a missing landmark, or with all their landmarks at one point."""
     rows = backend.without_gradient(rows)
-    xp = backend.namespace(rows)
+    xp, squares = backend.namespace(rows), backend.squared_norms(rows)
+    # Nearly always, one look at the centroids clears every specimen.
+    offsets = backend.squared_norms(centroids(rows, ambient_dim)) * (rows.shape[1] // ambient_dim)
+    if ((offsets < 0.999 * squares) & (squares < np.inf)).all():
+        return
     if not xp.isfinite(rows).all():
         culprits = _name(~xp.isfinite(rows).all(1), first_row)
         raise ValueError(
             f"Landmarks are missing (NaN or infinity) in {culprits}. Drop or complete them."
         )
-    floor = (8 * backend.finfo(rows).eps) ** 2 * backend.squared_norms(rows)
+    floor = (8 * backend.finfo(rows).eps) ** 2 * squares
     collapsed = backend.squared_norms(centered(rows, ambient_dim)) <= floor
     if collapsed.any():
         raise ValueError(

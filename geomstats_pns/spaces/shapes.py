@@ -108,7 +108,8 @@ class ShapeToSphere(Adapter):
         return kendall_mean(preshapes, self._map, None, means.TOL, means.MAX_ITER).variance
 
     def _read(self, X: Any, *, min_rows: int = 1) -> Array:
-        return read_landmarks(X, *self._map.mean.shape, min_rows)[0]
+        k_landmarks, ambient_dim = self._map.mean.shape
+        return read_landmarks(X, k_landmarks, ambient_dim, min_rows)[0]
 
     def _check_block(self, block: Array, first_row: int) -> Array:
         check_specimens(block, first_row, self._map.ambient_dim)

@@ -193,7 +193,7 @@ def test_new_rows_are_checked_too(kind):
 )
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
-        PNS(**setting).fit(POINTS)
+        PNS(**{"subsphere": "sequential"} | setting).fit(POINTS)
 
 
 @reducers
