@@ -1,0 +1,166 @@
+"""Writing and reading a model's file."""
+
+import json
+import os
+import secrets
+import shutil
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from geomstats_pns.storage.schema import ATTRIBUTES, ESTIMATORS, FORMAT, VERSION, name_of
+from geomstats_pns.storage.values import Encoder, decode_each
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted transformer or mean to one ``.npz`` file, without pickle.
+
+    The file appears whole or not at all. Every later release can load it, under either backend.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted transformer of this package, or a ``FrechetMean``.
+    path : str or path
+        Used as it is: no suffix is added. An existing file is replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from geomstats_pns import PNS, util
+    >>> pns = PNS(n_components=1).fit(util.circular_data(random_state=0))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(pns, f"{folder}/pns.npz")
+    ...     load(f"{folder}/pns.npz")
+    PNS(n_components=1)
+    """
+    encoder = Encoder()
+    header = json.dumps(_describe(model, encoder)).encode()
+    _write_atomically(Path(path), {"header": np.array(header)} | encoder.arrays)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that :func:`save` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    model : estimator
+        Fitted, with the parameters and feature names that it had.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a model's, or is in a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from geomstats_pns import FrechetMean
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(FrechetMean().fit([[1, 0], [0, 1]]), f"{folder}/mean.npz")
+    ...     mean = load(f"{folder}/mean.npz")
+    >>> [round(float(entry), 4) for entry in mean.estimate_]
+    [0.7071, 0.7071]
+    """
+    with Path(path).open("rb") as file:
+        try:
+            header, arrays = _read(file)
+            if header["version"] <= VERSION:
+                return _build(header, arrays)
+        except MemoryError:
+            raise
+        # Damage shows as any of a dozen errors of zipfile, its codecs, NumPy and json.
+        except Exception as error:
+            raise ValueError(
+                f"{path} is damaged, or was not written by geomstats_pns.save ({error!r}). "
+                "Copy it again, or save the model again."
+            ) from error
+    raise ValueError(
+        f"{path} is in format version {header['version']}, from geomstats-pns "
+        f"{header.get('release')}, and this release reads up to version {VERSION}. "
+        "Upgrade: pip install --upgrade geomstats-pns"
+    )
+
+
+def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
+    if (name := name_of(type(model), ESTIMATORS)) is None:
+        raise TypeError(
+            f"save(model, path) takes one of {', '.join(ESTIMATORS)}; got {type(model).__name__}. "
+            "Save a pipeline step by step, and other estimators with joblib or skops."
+        )
+    check_is_fitted(model)
+    parameters = {}
+    for key, value in model.get_params(deep=False).items():
+        try:
+            parameters[key] = encoder.encode(value)
+        except TypeError as error:
+            raise TypeError(
+                f"{key} cannot be saved. {error} Replace it with set_params, which keeps the fit."
+            ) from None
+    state = {key: getattr(model, ATTRIBUTES[key]) for key in ESTIMATORS[name][1]}
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "release": version("geomstats-pns"),
+        "estimator": name,
+        "parameters": parameters,
+        "feature_names": encoder.encode(getattr(model, "feature_names_in_", None)),
+        "state": encoder.encode_each(state),
+    }
+
+
+def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    kind, keys = ESTIMATORS[header["estimator"]]
+    model = kind(**decode_each(header["parameters"], arrays))
+    state = decode_each(header["state"], arrays)
+    vars(model).update({ATTRIBUTES[key]: state[key] for key in keys})
+    if header["feature_names"] is not None:
+        model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
+    if "embedding" in keys:
+        # The paper's frames are worked out again on first use.
+        model._cache = {}
+    return model
+
+
+def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    arrays = {}
+    with zipfile.ZipFile(file) as archive:
+        # Checksums come first, so that a damaged shape is never allocated.
+        if (name := archive.testzip()) is not None:
+            raise ValueError(f"{name} fails its checksum")
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+            native = array.dtype.newbyteorder("=")
+            arrays[name.removesuffix(".npy")] = array.astype(native, copy=False)
+    header = json.loads(arrays.pop("header").item())
+    if header["format"] != FORMAT:
+        raise ValueError(f"the format is {header['format']}")
+    return header, arrays
+
+
+def _write_atomically(path: Path, arrays: dict[str, Any]) -> None:
+    target = path.resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"The folder {path.parent} does not exist. Create it first.")
+    if target.exists() and not target.is_file():
+        raise ValueError(f"{path} is not a regular file. Pass the name of the file to write.")
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            np.savez(file, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

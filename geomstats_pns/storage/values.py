@@ -1,0 +1,152 @@
+"""Values as JSON that points to arrays, and back. Nothing is built that is not named here."""
+
+import dataclasses
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
+from geomstats.geometry.manifold import Manifold
+from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
+
+from geomstats_pns import backend
+from geomstats_pns.geometry.manifolds import StableSphereMetric
+from geomstats_pns.geometry.sparse_map import SparseMap
+from geomstats_pns.storage.schema import RECORDS, name_of
+from geomstats_pns.validation import check_memory
+
+_METRICS = {
+    "HypersphereMetric": HypersphereMetric,
+    "StableSphereMetric": StableSphereMetric,
+    "PreShapeMetric": PreShapeMetric,
+}
+_BIT_GENERATORS = {
+    name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+}
+
+
+class Encoder:
+    """Turns values into JSON, and collects the arrays that it points to."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+
+    def encode(self, value: Any) -> Any:
+        """Return plain JSON for a plain value, and an object with a ``"type"`` for any other."""
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | int | str):
+            return value
+        if isinstance(value, numbers.Real):
+            return float(value)
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, tuple | range):
+            return {"type": "tuple", "items": self.encode(list(value))}
+        if isinstance(value, dict):
+            return {"type": "dict", "items": self.encode_each(value)}
+        if name := name_of(type(value), RECORDS):
+            fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
+            return {"type": name} | self.encode_each(
+                dict(zip(RECORDS[name][1], fields, strict=True))
+            )
+        if isinstance(value, Manifold):
+            return _encode_space(value)
+        if isinstance(value, np.random.Generator):
+            return {"type": "Generator", "state": self.encode(value.bit_generator.state)}
+        if isinstance(value, np.random.RandomState):
+            return {"type": "RandomState", "state": self.encode(value.get_state(legacy=False))}
+        if hasattr(value, "__array__"):
+            return self._encode_array(value)
+        raise TypeError(f"A file cannot hold a {type(value).__name__}.")
+
+    def encode_each(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Encode values by name."""
+        return {name: self.encode(value) for name, value in values.items()}
+
+    def _encode_array(self, value: Any) -> Any:
+        if backend.is_dask(value):
+            check_memory(2 * value.nbytes, "Saving embedding_", "Fit PNS, which keeps none.")
+        array = backend.to_host(value)
+        if array.dtype.kind not in "biuf":
+            return self.encode(array.tolist())
+        known = (key for key, other in self.arrays.items() if other is array)
+        key = next(known, f"array_{len(self.arrays)}")
+        self.arrays[key] = array
+        return {"type": "array", "key": key}
+
+
+def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    """Return the value that :meth:`Encoder.encode` was given."""
+    if isinstance(node, list):
+        return [decode(item, arrays) for item in node]
+    if not isinstance(node, dict):
+        return node
+    match node["type"]:
+        case "array":
+            return arrays[node["key"]]
+        case "tuple":
+            return tuple(decode(node["items"], arrays))
+        case "dict":
+            return decode_each(node["items"], arrays)
+        case "Hypersphere" | "PreShapeSpace":
+            return _decode_space(node)
+        case "Generator":
+            return np.random.Generator(_bit_generator(decode(node["state"], arrays)))
+        case "RandomState":
+            state = decode(node["state"], arrays)
+            random_state = np.random.RandomState(_bit_generator(state))
+            random_state.set_state(state)
+            return random_state
+    kind, names = RECORDS[node["type"]]
+    record = kind(*(decode(node[name], arrays) for name in names))
+    if isinstance(record, SparseMap):
+        # SciPy's product trusts its indices.
+        record.to_matrix().check_format(full_check=True)
+    return record
+
+
+def decode_each(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Decode values by name."""
+    return {name: decode(node, arrays) for name, node in nodes.items()}
+
+
+def _bit_generator(state: dict[str, Any]) -> np.random.BitGenerator:
+    bits = _BIT_GENERATORS[state["bit_generator"]](0)
+    bits.state = state
+    return bits
+
+
+def _encode_space(space: Manifold) -> dict[str, Any]:
+    metric = getattr(space, "metric", None)
+    metric_name = next((name for name, kind in _METRICS.items() if kind is type(metric)), None)
+    is_known = type(space) in (Hypersphere, PreShapeSpace) and not space.intrinsic
+    if not is_known or (metric is not None and metric_name is None):
+        raise TypeError(
+            "A file holds only a plain Hypersphere or PreShapeSpace, with its default metric or "
+            "StableSphereMetric."
+        )
+    if isinstance(space, Hypersphere):
+        return {"type": "Hypersphere", "dim": int(space.dim), "metric": metric_name}
+    return {
+        "type": "PreShapeSpace",
+        "k_landmarks": int(space.k_landmarks),
+        "ambient_dim": int(space.ambient_dim),
+        "metric": metric_name,
+        "quotient": getattr(space, "group_action", None) == "rotations"
+        and hasattr(space, "quotient"),
+    }
+
+
+def _decode_space(node: dict[str, Any]) -> Manifold:
+    if node["type"] == "Hypersphere":
+        space = Hypersphere(node["dim"], equip=False)
+    else:
+        space = PreShapeSpace(node["k_landmarks"], node["ambient_dim"], equip=False)
+    if node["metric"] is not None:
+        space.equip_with_metric(_METRICS[node["metric"]])
+    if node.get("quotient"):
+        space.equip_with_group_action("rotations")
+        space.equip_with_quotient()
+    return space

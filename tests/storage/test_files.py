@@ -1,0 +1,263 @@
+import json
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
+from geomstats.geometry.pre_shape import PreShapeSpace
+from numpy.testing import assert_array_equal, assert_equal
+from scipy import sparse
+from sklearn import decomposition
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+
+import geomstats_pns
+from geomstats_pns import PCA, PNS, FrechetMean, IntrinsicPNS, StableSphereMetric
+from geomstats_pns.backend import is_tensor, to_host
+from geomstats_pns.base import MapTransformer
+from geomstats_pns.patches import PatchProjection
+from geomstats_pns.storage import load, save
+from geomstats_pns.storage.schema import ESTIMATORS, RECORDS, VERSION
+from tests.export.models import CASES, fitted, images, landmarks, points
+from tests.samples import close
+from tests.storage.write_files import behaviour
+
+KEPT_FILES = sorted(Path(__file__).parent.glob("version_*/*.npz"))
+TRANSFORMERS = [name for name, (model, _) in CASES.items() if not isinstance(model, Pipeline)]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.npz"
+
+
+def reloaded(model, path):
+    save(model, path)
+    return load(path)
+
+
+def assert_same_fit(loaded, model):
+    assert type(loaded) is type(model)
+    assert vars(loaded).keys() == vars(model).keys()
+    for name in dir(model):
+        if name.endswith("_") and not name.startswith("_") and name != "space_":
+            assert_same(getattr(loaded, name), getattr(model, name))
+    if hasattr(model, "summary"):
+        assert repr(loaded.summary()) == repr(model.summary())
+
+
+def assert_same(actual, expected):
+    assert type(actual) is type(expected)
+    if isinstance(expected, pd.DataFrame):
+        pd.testing.assert_frame_equal(actual, expected)
+    elif sparse.issparse(expected):
+        assert_array_equal(actual.toarray(), expected.toarray())
+    elif isinstance(expected, list):
+        for pair in zip(actual, expected, strict=True):
+            assert_same(*pair)
+    elif is_tensor(expected) or getattr(expected, "dtype", None) == np.float64:
+        close(actual, expected, 1e-15)
+    else:
+        assert_equal(actual, expected)
+
+
+def rewrite(path, arrays=(), **changes):
+    with np.load(path) as file:
+        content = dict(file) | dict(arrays)
+    header = json.loads(content["header"].item()) | changes
+    np.savez(path, **content | {"header": json.dumps(header).encode()})
+
+
+@pytest.mark.parametrize("name", TRANSFORMERS)
+def test_a_loaded_transformer_has_the_same_parameters_attributes_and_results(name, path):
+    model, rows = fitted(name)
+    loaded = reloaded(model, path)
+    assert_same_fit(loaded, model)
+    assert_equal(loaded.get_params() | {"space": 0}, model.get_params() | {"space": 0})
+    for key, expected in behaviour(model, rows).items():
+        close(behaviour(loaded, rows)[key], expected, 1e-14)
+    assert_array_equal(loaded.get_feature_names_out(), model.get_feature_names_out())
+
+
+@pytest.mark.parametrize("space", [None, Hypersphere(4), PreShapeSpace(5, 3)])
+def test_a_mean_survives(space, path):
+    model = FrechetMean(space).fit(landmarks(3) if isinstance(space, PreShapeSpace) else points())
+    loaded = reloaded(model, path)
+    assert_same_fit(loaded, model)
+    assert (type(loaded.space), loaded.space_.shape) == (type(space), model.space_.shape)
+
+
+def test_every_public_transformer_can_be_saved():
+    public = [getattr(geomstats_pns, name) for name in geomstats_pns.__all__]
+    kinds = {kind for kind in public if isinstance(kind, type) and issubclass(kind, MapTransformer)}
+    assert kinds <= {kind for kind, _ in ESTIMATORS.values()}
+
+
+@pytest.mark.parametrize("file", KEPT_FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_a_kept_file_does_what_it_did_when_it_was_written(file):
+    record, model = json.loads(file.with_suffix(".json").read_text()), load(file)
+    results = behaviour(model, record.pop("rows"))
+    for key, expected in record.items():
+        close(results[key], expected, 1e-12)
+    if hasattr(model, "summary"):
+        assert "variance share" in repr(model.summary())
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_files_of_every_version_are_kept(version):
+    headers = ""
+    for file in Path(__file__).parent.glob(f"version_{version}/*.npz"):
+        with np.load(file, allow_pickle=False) as content:
+            headers += content["header"].item().decode()
+    assert f'"version": {version}' in headers
+    assert version < VERSION or all(f'"{name}"' in headers for name in ESTIMATORS | RECORDS)
+
+
+def test_feature_names_survive_as_text_and_are_still_checked(path):
+    frame = pd.DataFrame(points(), columns=["é", "$x$", "a b", '"', "\0"])
+    model = PNS().set_output(transform="pandas").fit(frame)
+    loaded = reloaded(model, path)
+    assert_array_equal(loaded.feature_names_in_, model.feature_names_in_, strict=True)
+    assert isinstance(loaded.transform(frame), np.ndarray)
+    with pytest.raises(ValueError, match="same order"):
+        loaded.transform(frame.iloc[:, ::-1])
+
+
+def test_a_space_keeps_its_metric_its_quotient_and_its_demand_for_unit_rows(path):
+    stable = Hypersphere(4).equip_with_metric(StableSphereMetric)
+    loaded = reloaded(PNS(stable).fit(points()), path)
+    assert type(loaded.space.metric) is StableSphereMetric
+    with pytest.raises(ValueError, match="not on the unit sphere"):
+        loaded.transform(2 * points())
+    bare = reloaded(PNS(Hypersphere(4, equip=False)).fit(points()), path)
+    assert not hasattr(bare.space, "metric")
+    shapes = PreShapeSpace(5, 2)
+    shapes.equip_with_group_action("rotations")
+    shapes.equip_with_quotient()
+    loaded = reloaded(FrechetMean(shapes).fit(landmarks(2)), path)
+    assert type(loaded.space.quotient.metric) is type(shapes.quotient.metric)
+
+
+@pytest.mark.parametrize(
+    "random_state",
+    [
+        np.int32(3),
+        np.random.default_rng(3),
+        np.random.Generator(np.random.Philox(3)),
+        np.random.RandomState(3),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_loaded_model_refits_as_the_original_does(random_state, path):
+    weights = pd.Series(np.arange(24.0))
+    options = {"min_patch_dims": np.array([1, 2]), "dim_contiguous": (np.True_, False)}
+    model = PatchProjection(5, feature_weight=weights, random_state=random_state, **options)
+    loaded = reloaded(model.fit(images()), path)
+    assert_same(clone(loaded).fit(images()).components_, model.fit(images()).components_)
+
+
+def test_a_fit_on_tensors_or_taken_from_scikit_learn_survives(torch, path):
+    weights = torch.ones(24, requires_grad=True)
+    for model in [
+        IntrinsicPNS(1).fit(torch.tensor(points(), dtype=torch.float32)),
+        PatchProjection(3, feature_weight=weights).fit(torch.tensor(images())),
+        PCA.from_sklearn(decomposition.PCA(2).fit(points())),
+    ]:
+        rows = np.eye(model.n_features_in_)
+        close(reloaded(model, path).transform(rows), model.transform(rows), 1e-14)
+
+
+def test_a_lazy_embedding_is_computed(path):
+    dask_array = pytest.importorskip("dask.array")
+    model = IntrinsicPNS(1, subsphere="great").fit(dask_array.from_array(points(), chunks=(30, 5)))
+    close(to_host(reloaded(model, path).embedding_), model.embedding_.compute(), 0)
+
+
+def test_a_failed_write_leaves_the_earlier_file_and_no_other(path, monkeypatch):
+    save(fitted("pca")[0], path)
+    before = path.read_bytes()
+
+    def fill_the_disk(file, **arrays):
+        file.write(b"PK")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        save(fitted("pns")[0], path)
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
+def test_saving_again_keeps_the_name_the_permissions_and_links(tmp_path):
+    target, link = tmp_path / "model", tmp_path / "latest"
+    save(fitted("pca")[0], str(target))
+    target.chmod(0o640)
+    link.symlink_to(target)
+    save(fitted("pns")[0], link)
+    assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o640)
+    assert isinstance(load(target), PNS)
+
+
+def test_a_changed_byte_is_harmless_or_gives_a_clear_error(path):
+    model, rows = fitted("pca")
+    save(model, path)
+    content, messages = path.read_bytes(), []
+    for index in range(0, len(content), 5):
+        path.write_bytes(content[:index] + bytes([content[index] ^ 0x5A]) + content[index + 1 :])
+        try:
+            assert_array_equal(load(path).transform(rows), model.transform(rows))
+        except ValueError as error:
+            messages.append(str(error))
+    assert len(messages) > len(content) / 10
+    assert all("model.npz is damaged" in message for message in messages)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes()[:-40]),
+        lambda path: path.write_bytes(pickle.dumps(PNS())),
+        lambda path: np.savez(path, rows=np.eye(3)),
+        lambda path: rewrite(path, {"array_1": np.array([{}])}),
+        lambda path: rewrite(path, {"array_2": np.full(1000, 10**9)}),
+        lambda path: rewrite(path, format="other"),
+        lambda path: rewrite(path, estimator="pathlib.Path"),
+        lambda path: rewrite(path, state={}),
+    ],
+)
+def test_a_damaged_or_foreign_file_gets_a_clear_error(spoil, path):
+    save(fitted("patches")[0], path)
+    spoil(path)
+    with pytest.raises(ValueError, match=r"damaged, or was not written by geomstats_pns\.save"):
+        load(path)
+
+
+def test_a_newer_file_asks_for_an_upgrade(path):
+    save(fitted("pca")[0], path)
+    rewrite(path, version=VERSION + 1, release="9.0", estimator="Novel")
+    with pytest.raises(ValueError, match=r"from geomstats-pns 9\.0.*Upgrade"):
+        load(path)
+
+
+def test_what_cannot_be_saved_is_refused_before_anything_is_written(path):
+    class OwnMetric(HypersphereMetric):
+        pass
+
+    with pytest.raises(NotFittedError):
+        save(PNS(), path)
+    with pytest.raises(TypeError, match=r"got Pipeline\. Save a pipeline step by step"):
+        save(fitted("places_pipeline")[0], path)
+    with pytest.raises(TypeError, match=r"space cannot be saved.*set_params"):
+        save(PNS(Hypersphere(4).equip_with_metric(OwnMetric)).fit(points()), path)
+    with pytest.raises(FileNotFoundError, match="Create it first"):
+        save(fitted("pca")[0], path / "model.npz")
+    with pytest.raises(ValueError, match="not a regular file"):
+        save(fitted("pca")[0], path.parent)
+    with pytest.raises(FileNotFoundError):
+        load(path)
+    assert not list(path.parent.iterdir())

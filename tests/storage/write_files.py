@@ -1,0 +1,54 @@
+"""Write a model of every class in the current format: python -m tests.storage.write_files
+
+Each is saved beside what it then did. Once a format is released, its folder never changes.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from geomstats.geometry.pre_shape import PreShapeSpace
+
+from geomstats_pns import PNS, FrechetMean
+from geomstats_pns.backend import to_host
+from geomstats_pns.storage import save
+from geomstats_pns.storage.schema import VERSION
+from tests.export.models import fitted, landmarks, points
+
+NAMES = ["pns_two", "intrinsic", "extrinsic", "pga", "planar_tangent", "pca", "torus_pca"]
+NAMES += ["solid_adapter", "composition", "torus", "places_degrees", "patches"]
+
+
+def models():
+    yield from ((name, *fitted(name, n_rows=20)) for name in NAMES)
+    frame = pd.DataFrame(points(), columns=list("abcde"))
+    yield "named", PNS(None, 1, random_state=np.random.default_rng(1)).fit(frame), frame
+    yield "mean", FrechetMean(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
+
+
+def behaviour(model, rows):
+    if isinstance(model, FrechetMean):
+        return {"estimate_": to_host(model.estimate_)}
+    if hasattr(model, "feature_names_in_"):
+        rows = pd.DataFrame(rows, columns=model.feature_names_in_)
+    results = {"transform": model.transform(rows)}
+    if hasattr(model, "inverse_transform"):
+        results["inverse_transform"] = model.inverse_transform(results["transform"])
+    for name in ["explained_variance_", "explained_variance_ratio_", "radii_", "r_"]:
+        if hasattr(model, name):
+            results[name] = to_host(getattr(model, name))
+    return results
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent / f"version_{VERSION}"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for name, model, rows in models():
+        save(model, folder / f"{name}.npz")
+        rows = np.asarray(rows)[:2]
+        record = {"rows": rows} | behaviour(model, rows)
+        text = json.dumps({key: value.tolist() for key, value in record.items()})
+        (folder / f"{name}.json").write_text(text + "\n")
