@@ -4,6 +4,8 @@ import importlib
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import backend
@@ -47,7 +49,7 @@ def to_onnx(model: Any, X: Any, *, inverse: bool = False, **options: Any) -> Any
     """
     check_choice("inverse", inverse, (False, True))
     skl2onnx = _import_extra("skl2onnx", "onnx")
-    example = backend.to_host(as_floats(X[:1] if backend.is_dask(X) else X))
+    example = _example(X)
     if not inverse:
         return skl2onnx.to_onnx(model, example, **options)
 
@@ -96,6 +98,12 @@ def to_torch(model: Any, *, trainable: bool = False) -> Any:
     from geomstats_pns.export.layers import Layer
 
     return Layer(transformers_of(model, "to_torch"), trainable)
+
+
+def _example(X: Any) -> np.ndarray:
+    if sparse.issparse(X) or backend.is_dask(X):
+        X = np.zeros((1, *X.shape[1:]), X.dtype)
+    return backend.to_host(as_floats(X))
 
 
 def _import_extra(module: str, extra: str) -> ModuleType:

@@ -121,10 +121,14 @@ class Value:
 
 
 sin = functools.partial(Value.apply, operator="Sin")
-cos = functools.partial(Value.apply, operator="Cos")
 absolute = functools.partial(Value.apply, operator="Abs")
 sqrt = functools.partial(Value.apply, operator="Sqrt")
 transpose = functools.partial(Value.apply, operator="Transpose", perm=[1, 0])
+
+
+def cos(angles: Value) -> Value:
+    """Return cosines. In float64, onnxruntime 1.22 has only the sine."""
+    return angles.apply("Cos") if angles.graph.dtype == np.float32 else sin(math.pi / 2 - angles)
 
 
 def concatenate(parts: list[Value], axis: int = 1) -> Value:
@@ -147,10 +151,11 @@ def norms(rows: Value) -> Value:
     return sqrt(_nudge(rows.reduce("ReduceSumSquare"), _floor(rows)))
 
 
-def normalize(rows: Value, width: int) -> Value:
-    """Scale rows to unit length. A zero row goes to the first axis."""
-    rows = _nudge(rows, np.eye(1, width)[0] * _floor(rows) ** 0.5)
-    return rows / sqrt(rows.reduce("ReduceSumSquare"))
+def normalize(vectors: Value, width: int, axis: int = 1) -> Value:
+    """Scale rows, or columns, to unit length. A zero vector goes to the first axis."""
+    first_axis = np.eye(1, width) if axis == 1 else np.eye(width, 1)
+    vectors = _nudge(vectors, first_axis * _floor(vectors) ** 0.5)
+    return vectors / sqrt((vectors * vectors).reduce("ReduceSum", axis))
 
 
 def arctan2(y: Value, x: Value) -> Value:

@@ -67,13 +67,14 @@ def _nested_points(spheres: NestedSpheres, scores: Value) -> Value:
 
 @forward.register
 def _subsphere_coordinates(subsphere: SubsphereMap, points: Value) -> Value:
-    return graph.normalize(points @ subsphere.frame, subsphere.n_outputs)
+    z = points.graph.node("Gemm", subsphere.frame.T, points, transB=1)
+    return graph.transpose(graph.normalize(z, subsphere.n_outputs, 0))
 
 
 @inverse.register
 def _subsphere_points(subsphere: SubsphereMap, coordinates: Value) -> Value:
-    units = graph.normalize(coordinates, subsphere.n_outputs)
-    return units.apply("Gemm", subsphere.radius * subsphere.frame.T, subsphere.center)
+    units = graph.normalize(graph.transpose(coordinates), subsphere.n_outputs, 0)
+    return units.apply("Gemm", subsphere.radius * subsphere.frame.T, subsphere.center, transA=1)
 
 
 @forward.register

@@ -64,10 +64,8 @@ class Step(BaseEstimator):
             raise ValueError("X must have a row per sample: pass X[:1], not X[0].")
         if not all(isinstance(size, int) for shape in shapes for size in shape[1:]):
             return
-        if self.inverse:
-            expected = (maps_of(self.transformer)[-1].n_outputs,)
-        else:
-            expected = sample_shape(self.transformer)
+        n_outputs = maps_of(self.transformer)[-1].n_outputs
+        expected = (n_outputs,) if self.inverse else sample_shape(self.transformer)
         given = shapes[0][1:] if len(shapes) == 1 else (sum(shape[1] for shape in shapes),)
         if given not in (expected, (math.prod(expected),)):
             job = "inverts coordinates" if self.inverse else "takes rows"

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -149,15 +150,15 @@ def test_the_node_count_does_not_depend_on_the_dimension(kind):
     assert len(counts) == 1
 
 
-@both_precisions
-def test_384_scores_agree_both_ways(dtype):
-    rows = points(384, n_samples=400)
-    model = PNS(pca_dim=4, subsphere="small").fit(rows)
-    rows = rows.astype(dtype)
-    scores = model.transform(rows)
-    assert_agree(run(to_onnx(model, rows), rows), scores)
-    inverse = to_onnx(model, scores, inverse=True)
-    assert_agree(run(inverse, scores), model.inverse_transform(scores))
+def test_383_scores_agree_both_ways():
+    sample = points(384, n_samples=20)
+    model = PNS(n_components=383, subsphere="small").fit(sample)
+    for dtype in TOLERANCES:
+        rows = points(384, n_samples=20, seed=1).astype(dtype)
+        scores = model.transform(rows)
+        assert_agree(run(to_onnx(model, rows), rows), scores)
+        inverse = to_onnx(model, scores, inverse=True)
+        assert_agree(run(inverse, scores), model.inverse_transform(scores))
 
 
 def test_a_model_exports_between_steps_of_scikit_learn():
@@ -231,10 +232,11 @@ def test_older_opsets_work(name, opset):
     assert graph.opset_import[0].version == inverse.opset_import[0].version == opset
 
 
-def test_the_example_may_be_a_list_or_a_tensor(torch):
+def test_the_example_may_be_a_list_a_sparse_matrix_or_a_tensor(torch):
     model, rows = fitted("pns")
     assert_agree(run(to_onnx(model, rows[:1].tolist()), rows), model.transform(rows))
     single = rows.astype(np.float32)
+    assert_agree(run(to_onnx(model, sparse.coo_array(single)), single), model.transform(single))
     example = torch.tensor(single, requires_grad=True)
     assert_agree(run(to_onnx(model, example), single), model.transform(single))
 

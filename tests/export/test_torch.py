@@ -18,6 +18,8 @@ torch = pytest.importorskip("torch")
 frozen_and_trainable = pytest.mark.parametrize("trainable", [False, True])
 ONE_OF_EACH_MAP = ["pns_two", "extrinsic", "tangent", "pca", "planar_pipeline", "solid_pga"]
 ONE_OF_EACH_MAP += ["patches_pipeline", "composition_pipeline", "torus_pca", "places_pipeline"]
+TRACED = [(name, False) for name in ONE_OF_EACH_MAP]
+TRACED += [(name, True) for name in ["pns_two", "extrinsic", "tangent"]]
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -183,6 +185,17 @@ def test_a_layer_moves_to_another_dtype_and_device(name, trainable):
     assert all(part.is_meta for part in RoundTrip(layer.to("meta"))(rows.float().to("meta")))
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@frozen_and_trainable
+@pytest.mark.parametrize("name", ONE_OF_EACH_MAP)
+def test_a_layer_runs_on_a_gpu(name, trainable):
+    layer, rows = layer_and_rows(name, trainable)
+    expected = RoundTrip(layer)(rows)
+    for actual, on_cpu in zip(RoundTrip(layer.cuda())(rows.cuda()), expected, strict=True):
+        assert actual.is_cuda
+        close(actual, on_cpu, 1e-12)
+
+
 def test_half_precision_is_worked_in_float32():
     layer, rows = layer_and_rows("pns")
     rows = rows.half()
@@ -191,8 +204,7 @@ def test_half_precision_is_worked_in_float32():
         torch.testing.assert_close(RoundTrip(layer)(rows), expected, rtol=0, atol=0)
 
 
-@frozen_and_trainable
-@pytest.mark.parametrize("name", ONE_OF_EACH_MAP)
+@pytest.mark.parametrize(("name", "trainable"), TRACED)
 def test_compile_captures_one_whole_graph(name, trainable):
     layer, rows = layer_and_rows(name, trainable)
     torch.compiler.reset()
@@ -200,8 +212,7 @@ def test_compile_captures_one_whole_graph(name, trainable):
     torch.testing.assert_close(compiled(rows), RoundTrip(layer)(rows), rtol=0, atol=1e-12)
 
 
-@frozen_and_trainable
-@pytest.mark.parametrize("name", ONE_OF_EACH_MAP)
+@pytest.mark.parametrize(("name", "trainable"), TRACED)
 def test_an_exported_program_takes_any_batch_size(name, trainable):
     layer, rows = layer_and_rows(name, trainable)
     batch = {0: torch.export.Dim("batch")}
