@@ -76,7 +76,7 @@ ESTIMATORS: dict[str, tuple[type, tuple[str, ...]]] = {
 RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "NestedSpheres": (NestedSpheres, ("basis", "radii", "n_scores")),
     "SubsphereMap": (SubsphereMap, ("frame", "center", "radius")),
-    "LinearMap": (LinearMap, ("mean", "components", "gains")),
+    "LinearMap": (LinearMap, ("mean", "components", "gains", "is_offset")),
     "TangentMap": (TangentMap, ("base_point", "linear")),
     "ShapeMap": (ShapeMap, ("mean",)),
     "SimplexMap": (SimplexMap, ("n_parts", "power")),

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import pickle
@@ -89,6 +90,12 @@ def test_a_mean_survives(space, path):
     loaded = reloaded(model, path)
     assert_same_fit(loaded, model)
     assert (type(loaded.space), loaded.space_.shape) == (type(space), model.space_.shape)
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_the_schema_names_every_field_of_a_record(name):
+    kind, names = RECORDS[name]
+    assert len(names) == len(dataclasses.fields(kind))
 
 
 def test_every_public_transformer_can_be_saved():
