@@ -1,9 +1,23 @@
 """Settings shared by the tests and the docstring examples."""
 
+from importlib.util import find_spec
+
 import matplotlib
 import numpy as np
 import pytest
 from hypothesis import settings
+
+_NEEDS = {
+    "torch": ["export/layers.py", "export/trainable.py"],
+    "skl2onnx": [f"export/{name}.py" for name in ("graph", "nodes", "adapter_nodes", "onnx_steps")],
+    "dask": ["fitting/dask_rows.py"],
+}
+collect_ignore = [
+    f"geomstats_pns/{path}"
+    for extra, paths in _NEEDS.items()
+    if not find_spec(extra)
+    for path in paths
+]
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)

@@ -16,6 +16,7 @@ from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+from geomstats_pns.storage import load, save
 
 __version__ = version("geomstats-pns")
 
@@ -38,8 +39,10 @@ __all__ = [
     "TorusToSphere",
     "TwoNN",
     "compare",
+    "load",
     "patches",
     "pns",
+    "save",
     "to_onnx",
     "to_torch",
     "util",

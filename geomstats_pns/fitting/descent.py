@@ -17,7 +17,7 @@ MESH = np.array(
 """Starts through half of a cube's surface. Flipping a coordinate gives the same set of lines, so a
 search from them does not depend on the signs of eigenvectors."""
 
-_LONGEST_STEP = 0.4
+_LONGEST_STEP, _PROBE = 0.4, 1e-4
 # A run stays in a race while this many times its promised gain would put it in the lead.
 _OPTIMISM = 6.0
 _SAME_BASIN = math.cos(0.02)
@@ -76,6 +76,8 @@ class Descent:
             self.trial, self.promise, self.converged = self.point, 0.0, True
         else:
             self._propose()
+            if self.converged and self.n_iter == 1:
+                self._probe(rounding)
         return accepted
 
     def _propose(self) -> None:
@@ -90,6 +92,17 @@ class Descent:
         # If steps keep shrinking at this rate, the next would be under tol: skip that data pass.
         rate = min(max(length / last_length, 0.01), 1.0) if last_length else 1.0
         self.converged = self.length * rate < self.tol
+
+    def _probe(self, rounding: float) -> None:
+        """Step aside from a start without slope, unless the model vouches for it.
+
+        Symmetric data put starts on saddles, and a row exactly on an axis puts one on a peak.
+        """
+        if abs(self.cost - self.curvatures @ self.point**2) > 1e-6 * self.cost + rounding:
+            aside = 0.3 ** np.arange(len(self.point))
+            aside -= (aside @ self.point) * self.point
+            self.length, self.converged = _PROBE, False
+            self.trial = (self.point + _PROBE * aside) / math.sqrt(1 + _PROBE**2 * (aside @ aside))
 
     def _first_inverse_hessian(self, cost: float) -> np.ndarray:
         weights = self.point * self.point

@@ -1,6 +1,5 @@
 """One level of the descent: its points, their moments, and the step to the level below."""
 
-import functools
 import math
 from collections.abc import Callable
 
@@ -42,8 +41,8 @@ class Level:
 
     def __init__(self, rows: Rows, frame: np.ndarray) -> None:
         self.rows, self.frame, self.dim = rows, frame, frame.shape[1] - 1
-        self.origin = self
-        """The level whose blocks these are."""
+        self.own_rows = rows
+        """The blocks as they were built, at this level or at the one that lends them."""
         self.dropped: list[np.ndarray] = []
         self.drift, self.growth = 0.0, 1.0
         self._charts: dict[bool, Chart] = {}
@@ -53,9 +52,8 @@ class Level:
         self._covariance = raw[1:, 1:] - self.offset[:, None] * self.offset
         self.spread = max(float(self._covariance.trace()), 1e-60)
 
-    @functools.cached_property
     def sample(self) -> "Level":
-        """A random few of the points: enough to rank starts by."""
+        """Return a random few of the points: enough to rank starts by."""
         share = _SAMPLE_ROWS / self.rows.n_rows
         if share > 0.5 or self.dropped:
             return self
@@ -100,7 +98,7 @@ class Level:
         """Return the rows and the frame of the level below."""
         step = offsets.frame_below(np.array([*self.dropped, axis]))
         frame = self.frame @ step
-        return rebuild(self.origin.rows, step, frame), frame
+        return rebuild(self.own_rows, step, frame), frame
 
 
 class _BorrowingLevel(Level):
@@ -112,7 +110,7 @@ class _BorrowingLevel(Level):
     """
 
     def __init__(self, above: Level, axis: np.ndarray, drift: float, growth: float) -> None:
-        self.frame, self.dim, self.origin = above.frame, above.dim - 1, above.origin
+        self.frame, self.dim, self.own_rows = above.frame, above.dim - 1, above.own_rows
         self.dropped = [*above.dropped, axis]
         self.drift, self.growth = above.drift + drift, above.growth * growth
         self._above, self._last_growth, self._charts = above, growth, {}

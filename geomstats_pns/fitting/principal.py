@@ -1,5 +1,6 @@
 """Principal axes: the one engine under PCA, tangent PCA and the top levels of PNS."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,14 +31,17 @@ class PrincipalAxes:
     converged: bool = True
 
 
-def full_axes(scatter: Scatter, count: int, remedy: str) -> PrincipalAxes:
+def full_axes(
+    scatter: Scatter, count: int, remedy: str, n_needed: Callable[[np.ndarray], int] = len
+) -> PrincipalAxes:
     """Return ``count`` axes from the smaller of the two Gram matrices of the data.
 
-    ``count`` is at most the number of rows or of columns, whichever is smaller.
+    ``count`` is at most the number of rows or of columns, whichever is smaller. The axes of wide
+    data are costly, so ``n_needed`` may look at the values and settle for fewer of them.
     """
     n_rows, width = scatter.rows.n_rows, len(scatter.center)
-    n_entries = 6 * min(n_rows, width) ** 2 + 4 * width * count
-    check_memory(8 * n_entries, f"Finding {count} axes of {n_rows} x {width} data", remedy)
+    job = f"Finding {count} axes of {n_rows} x {width} data"
+    check_memory(8 * 6 * min(n_rows, width) ** 2, job, remedy)
     if width <= n_rows:
         values, axes = spectrum(scatter.matrix(), scatter.matrix_along, count)
         return PrincipalAxes(values[:count], axes[:, :count], values.sum())
@@ -46,8 +50,11 @@ def full_axes(scatter: Scatter, count: int, remedy: str) -> PrincipalAxes:
     values, mixtures = spectrum(
         columns.sum(backend.gram), lambda mixtures: columns.sum(_gram_of_mixed, mixtures), count
     )
-    axes = backend.to_host(columns.gather(_mixed, np.ascontiguousarray(mixtures[:, :count])))
-    return PrincipalAxes(values[:count] / n_rows, orthonormalize(axes), values.sum() / n_rows)
+    values = values / n_rows
+    mixtures = np.ascontiguousarray(mixtures[:, : n_needed(values[:count])])
+    check_memory(8 * 4 * width * mixtures.shape[1], job, remedy)
+    axes = orthonormalize(backend.to_host(columns.gather(_mixed, mixtures)))
+    return PrincipalAxes(values[:count], axes, values.sum())
 
 
 def iterative_axes(

@@ -40,7 +40,8 @@ class Rows:
         if backend.is_on_gpu(array):
             size = _GPU_BLOCK_ENTRIES // width
         elif sparse.issparse(array):
-            size = _SPARSE_BLOCK_ROWS
+            # Only blocks of moderate width are ever made dense.
+            size = _BLOCK_ROWS if width > _SPARSE_BLOCK_ROWS else _SPARSE_BLOCK_ROWS
         else:
             size = min(_BLOCK_ROWS, _BLOCK_ENTRIES // width)
         size = max(size, 16)

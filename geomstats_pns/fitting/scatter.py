@@ -114,8 +114,8 @@ def _moments_along(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
 
 def _scatter_times(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
     if sparse.issparse(block):
-        coordinates = _coordinates(block, center, axes)
-        return block.T @ coordinates - center[:, None] * coordinates.sum(0)
+        # Centring one side is enough: the other's centre sums to zero, or lies along the normal.
+        return block.T @ _coordinates(block, center, axes)
     centred = _centre(block, center)
     return centred.T @ (centred @ backend.like(axes, block))
 

@@ -42,7 +42,9 @@ def settle(
     the circle and the axis of a great sphere are free in sign: their scores get a positive skew.
     """
     count = max(span.n_filled - 1, 1)
-    filled = NestedSpheres(spheres.basis[:, : count + 1], spheres.radii[: count - 1], count)
+    filled = NestedSpheres(
+        np.ascontiguousarray(spheres.basis[:, : count + 1]), spheres.radii[: count - 1], count
+    )
     sums = rows.mean(_sum_in_pieces, filled, span.is_whole)
     powers, errors, left_out = sums[: 3 * count], sums[3 * count : -1], sums[-1]
     first, second, third = moments = np.zeros((3, spheres.n_scores))
@@ -68,7 +70,7 @@ def _sum_in_pieces(block: Array, spheres: NestedSpheres, is_whole: bool) -> Arra
 
 
 def _sums(points: Array, spheres: NestedSpheres, is_whole: bool) -> Array:
-    z = backend.transposed_product(points, spheres.basis).T
+    z = backend.to_backend(backend.project(points, backend.like(spheres.basis, points)))
     scores, ones = spheres.scores_of(z), gs.ones_like(z[:, 0])
     squares = scores * scores
     chords = spheres.squared_chords(z, min(spheres.n_scores, N_ERRORS))

@@ -54,26 +54,36 @@ def find_span(
     else:
         scatter, lead = Scatter(rows, np.zeros(width), is_mean=False), np.empty((width, 0))
 
-    most = min(rows.n_rows + (pole is not None), data.dim + 1)
+    # All counts are of columns of the frame: one more than the dimension of their sphere.
+    n_lead, most = lead.shape[1], min(rows.n_rows + (pole is not None), data.dim + 1)
     is_full = pca_dim is None or principal.can_afford_full(rows, width)
-    dim = AUTO_DIM if pca_dim == "auto" else int(pca_dim or most)
-    wanted = max(dim, n_scores, AUTO_RANK if pca_dim == "auto" and is_full else 0) + 1
-    wanted = most if width <= FULL_WIDTH and is_full else min(wanted, most)
-    count = wanted - lead.shape[1]
-    if is_full:
-        found = principal.full_axes(scatter, count, "Set pca_dim and n_components to 64 or less.")
-    else:
-        found = principal.iterative_axes(
-            scatter, count, _TOL, _MAX_PASSES, np.random.default_rng(0)
-        )
+    n_capped = most if pca_dim is None else 1 + (AUTO_DIM if pca_dim == "auto" else int(pca_dim))
+    n_sought = max(n_capped, n_scores + 1, AUTO_RANK + 1 if pca_dim == "auto" and is_full else 0)
+    n_sought = most if width <= FULL_WIDTH and is_full else min(n_sought, most)
 
-    is_filled = found.values > max(data.precision, LEAST_SPREAD) ** 2
-    columns = np.hstack([lead, found.axes[:, is_filled]])
-    rank = columns.shape[1]
-    is_whole = rank < wanted or wanted == most
-    if pca_dim == "auto" and is_whole and rank <= AUTO_RANK:
-        dim = rank
-    n_optimised = max(min(dim + 1, rank), 2)
-    n_stored = data.dim + 1 if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
-    frame = principal.complete(columns, n_stored, data.avoided)
-    return Span(frame, n_optimised, min(rank, n_stored), is_whole and rank <= n_stored)
+    def is_complete(rank: int) -> bool:
+        return rank < n_sought or n_sought == most
+
+    def plan(values: np.ndarray) -> tuple[int, int, int]:
+        """Return the rank as far as it was sought, and the columns to optimise and to store."""
+        rank = n_lead + int((values > max(data.precision, LEAST_SPREAD) ** 2).sum())
+        is_low = pca_dim == "auto" and rank <= AUTO_RANK and is_complete(rank)
+        n_optimised = max(rank if is_low else min(n_capped, rank), 2)
+        n_stored = data.dim + 1 if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
+        return rank, n_optimised, n_stored
+
+    count = n_sought - n_lead
+    if is_full:
+        remedy = "Set pca_dim and n_components to 64 or less."
+        found = principal.full_axes(
+            scatter, count, remedy, lambda values: min(plan(values)[2] - n_lead, count)
+        )
+    else:
+        rng = np.random.default_rng(0)
+        found = principal.iterative_axes(scatter, count, _TOL, _MAX_PASSES, rng)
+
+    rank, n_optimised, n_stored = plan(found.values)
+    columns = np.concatenate([lead, found.axes[:, : rank - n_lead]], axis=1)
+    frame = np.ascontiguousarray(principal.complete(columns, n_stored, data.avoided))
+    is_whole = rank <= n_stored and is_complete(rank)
+    return Span(frame, n_optimised, min(rank, n_stored), is_whole)

@@ -92,7 +92,7 @@ def _starts(level: Level, chart: Chart) -> np.ndarray:
     mesh = MESH @ starts
     mesh = mesh[mesh**2 @ values <= _CONTENDER * values[0]]
     axes, _ = _axes(mesh @ chart.directions)
-    costs, _, _ = evaluate(level.sample, axes, np.full(len(mesh), chart.is_small))
+    costs, _, _ = evaluate(level.sample(), axes, np.full(len(mesh), chart.is_small))
     return np.concatenate([starts, mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
 
 

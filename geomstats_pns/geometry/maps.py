@@ -16,9 +16,10 @@ class FrozenMap(ABC):
     """A map of rows, and the way back.
 
     Fields are NumPy arrays (float64, or int64 for indices), plain numbers, strings or other maps.
-    Both directions follow the kind, dtype and device of their argument, accept leading batch axes, validate nothing and
-    never branch on values. So estimators, torch modules, ONNX graphs and files can all be made from
-    the same object, and a copy whose fields are tensors is differentiable in them.
+    Both directions follow the kind, dtype and device of their argument, accept leading batch axes,
+    validate nothing and never branch on a tensor's values. So estimators, torch modules, ONNX
+    graphs and files can all be made from the same object, and a copy whose fields are tensors is
+    differentiable in them.
     """
 
     @property

@@ -1,0 +1,104 @@
+"""Devices. Fake tensors catch an array left on the wrong device; the rest needs a real GPU."""
+
+import numpy as np
+import pytest
+
+from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
+from geomstats_pns.fitting import cost, geodesic, level, mean, offsets, scatter, scores
+from tests.samples import arcs, close
+
+torch = pytest.importorskip("torch")
+from torch._subclasses.fake_tensor import FakeTensorMode  # noqa: E402
+
+POINTS = arcs(500, 6)
+KINDS = [PNS, ExtrinsicPNS, TangentPCA, ExactPGA, PCA]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+on_pytorch = pytest.mark.skipif(not backend.USES_TORCH, reason="fits on a device need that backend")
+
+
+@pytest.fixture
+def fake():
+    """Make tensors off the CPU that refuse to mix with those on it.
+
+    A CPU build of torch cannot index fake CUDA tensors; fake meta tensors are checked the same way.
+    """
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        yield lambda *shape: torch.empty(shape, dtype=torch.float64, device="meta")
+
+
+@pytest.fixture(scope="module")
+def maps():
+    return [kind(n_components=3).fit(POINTS)._map for kind in KINDS]
+
+
+def test_fake_tensors_catch_a_slip(fake):
+    with pytest.raises(RuntimeError, match="[Dd]evice"):
+        fake(2, 2) @ torch.eye(2, dtype=torch.float64)
+
+
+def test_fitted_maps_stay_on_the_device(maps, fake):
+    for frozen in maps:
+        assert frozen.inverse(frozen.forward(fake(9, 6))).device.type == "meta"
+
+
+@on_pytorch
+def test_the_kernels_of_a_fit_stay_on_the_device(maps, fake):
+    rows, block, frame = fake(9, 6), fake(7, 9), np.eye(6)
+    results = [
+        offsets.enter(rows, frame),
+        offsets.descend(block, frame[:, :5]),
+        offsets.moments(block, offsets.as_affine(frame)),
+        offsets.longitudes(block),
+        level._shorten(block, np.ones((1, 7)))[1],
+        cost._sum_residuals((block, fake(9)), np.ones((2, 10)), False),
+        scatter._moments_along(rows, frame[0], frame),
+        scatter._scatter_times(rows, frame[0], frame),
+        mean.angle_sums((rows, fake(9)), frame[:2]),
+        geodesic._sums(geodesic._enter(rows, frame, False), np.ones((2, 7))),
+        scores._sum_in_pieces(rows, maps[0], False),
+    ]
+    assert {result.device.type for result in results} == {"meta"}
+
+
+@on_pytorch
+@pytest.mark.parametrize("kind", [*KINDS, FrechetMean])
+def test_a_fit_brings_back_only_sums_and_only_a_few(monkeypatch, kind):
+    sizes, numpy = [], torch.Tensor.numpy
+    monkeypatch.setattr(
+        torch.Tensor, "numpy", lambda self, **kw: sizes.append(self.numel()) or numpy(self, **kw)
+    )
+    monkeypatch.setattr(backend, "is_on_gpu", backend.is_tensor)
+    kind().fit(torch.tensor(arcs(40_000, 6)))
+    # ExtrinsicPNS also keeps the embedding of the training rows.
+    assert len([size for size in sizes if size > 1000]) == (kind is ExtrinsicPNS)
+    assert len(sizes) < 50
+
+
+@pytest.mark.skipif(backend.USES_TORCH, reason="that backend fits on the device")
+def test_the_numpy_backend_says_that_it_fits_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(backend, "is_on_gpu", backend.is_tensor)
+    with pytest.warns(UserWarning, match="GEOMSTATS_BACKEND=pytorch"):
+        PNS().fit(torch.tensor(POINTS))
+
+
+@needs_gpu
+@on_pytorch
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_gpu_fit_equals_the_cpu_fit(kind, dtype):
+    tensor = torch.tensor(arcs(20_000, 24), dtype=dtype)
+    model = kind(n_components=3).fit(tensor.cuda())
+    found = model.transform(tensor.cuda())
+    assert (found.device.type, found.dtype) == ("cuda", dtype)
+    assert model.inverse_transform(found).device.type == "cuda"
+    close(found, kind(n_components=3).fit_transform(tensor), 1e-5)
+
+
+@needs_gpu
+@on_pytorch
+@pytest.mark.parametrize("width", [2, 6])
+def test_a_weighted_mean_on_the_gpu(width, rng):
+    points, weights = arcs(500, 6)[:, :width], rng.random(500)
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    found = FrechetMean().fit(torch.tensor(points).cuda(), weights=weights)
+    close(found.estimate_, FrechetMean().fit(points, weights=weights).estimate_, 1e-10)

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from geomstats.geometry.pre_shape import PreShapeSpace
+
+from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, IntrinsicPNS, TangentPCA
+from geomstats_pns.fitting.rules import Rule
+from tests.samples import arcs, close, uniform
+
+da = pytest.importorskip("dask.array")
+from geomstats_pns.fitting.dask_rows import DaskRows  # noqa: E402
+
+POINTS = arcs(600, 6)
+POINTS = POINTS[np.argsort(POINTS[:, 0])]
+
+
+@pytest.mark.parametrize("kind", [PNS, IntrinsicPNS, ExtrinsicPNS, TangentPCA, ExactPGA, PCA])
+@pytest.mark.parametrize("chunks", [((1, 0, 450, 149), 6), (250, 4)], ids=["uneven", "by column"])
+def test_dask_equals_memory(kind, chunks):
+    lazy = da.from_array(POINTS, chunks=chunks)
+    model, expected = kind(n_components=2).fit(lazy), kind(n_components=2).fit(POINTS)
+    scores = model.transform(lazy)
+    back = model.inverse_transform(scores)
+    assert isinstance(scores, da.Array)
+    assert isinstance(back, da.Array)
+    close(scores.compute(), expected.transform(POINTS), 1e-6)
+    close(back.compute(), expected.inverse_transform(expected.transform(POINTS)), 1e-6)
+    if kind is not PCA:
+        assert model.score(lazy) == pytest.approx(expected.score(POINTS))
+
+
+def test_the_weighted_mean_and_shapes(rng):
+    weights, lazy = rng.random(600), da.from_array(POINTS, chunks=(250, 6))
+    mean = FrechetMean().fit(lazy, weights=weights)
+    close(mean.estimate_, FrechetMean().fit(POINTS, weights=weights).estimate_, 1e-10)
+    model, landmarks = PNS(PreShapeSpace(3, 2)), lazy.reshape(600, 3, 2)
+    close(model.fit_transform(landmarks).compute(), model.fit_transform(landmarks.compute()), 1e-6)
+
+
+def test_wide_rows_and_chunks_of_unknown_size():
+    points = uniform(30, 3000)
+    lazy = da.from_array(points, chunks=(8, 3000))
+    kept = lazy[lazy[:, 0] < 2]
+    close(PNS(None, 2).fit(kept).transform(points), PNS(None, 2).fit_transform(points), 1e-6)
+    assert np.isnan(kept.shape[0])
+
+
+def test_transform_reads_nothing_until_asked_and_names_bad_rows():
+    points = POINTS.copy()
+    points[417] = np.nan
+    lazy = da.from_array(points, chunks=(100, 6))
+    scores = PNS().fit(POINTS).transform(lazy)
+    for read in (scores.compute, lambda: PNS().fit(lazy), lambda: PCA().fit(lazy)):
+        with pytest.raises(ValueError, match="Row 417 "):
+            read()
+
+
+@pytest.mark.parametrize("kind", [PNS, ExactPGA])
+def test_levels_too_large_to_hold_are_reread(monkeypatch, kind):
+    for module in ("nested", "geodesic"):
+        monkeypatch.setattr(
+            f"geomstats_pns.fitting.{module}.can_keep", lambda rows, width: not rows.is_lazy
+        )
+    monkeypatch.setattr("geomstats_pns.fitting.directions._HELD_ENTRIES", 0)
+    monkeypatch.setattr(DaskRows, "keep", None)
+    model = kind().fit(da.from_array(POINTS, chunks=(250, 6)))
+    close(model.transform(POINTS), kind().fit_transform(POINTS), 1e-6)
+
+
+@pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+def test_a_cluster_that_loses_a_worker_gives_the_same_fit(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    expected, decide = PNS().fit_transform(POINTS), Rule.decide
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=2, **settings) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+
+        def losing_a_worker(rule, level):
+            if level.dim == 4:
+                victim = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
+                client.sync(cluster.scheduler.remove_worker, victim, stimulus_id="test")
+            return decide(rule, level)
+
+        monkeypatch.setattr(Rule, "decide", losing_a_worker)
+        model = PNS().fit(da.from_array(POINTS, chunks=(100, 6)))
+        assert len(client.nthreads()) == 1
+    close(model.transform(POINTS), expected, 1e-5)
