@@ -1,6 +1,7 @@
 """Wide, long, sparse and out-of-core fits: python benchmarks/scale.py [--help]."""
 
 import argparse
+import logging
 import tempfile
 import time
 from collections.abc import Callable
@@ -100,7 +101,9 @@ def cluster(device: str) -> None:
 
     from geomstats_pns.fitting.dask_rows import DaskRows
 
-    shape, n_chunks, pca_dim = (20_000, 384), 131, 16
+    # geomstats turns on INFO for every logger, and Dask has much to say.
+    logging.disable(logging.INFO)
+    shape, n_chunks, pca_dim = (20_000, 384), 131, 32
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
@@ -109,6 +112,7 @@ def cluster(device: str) -> None:
             memory_limit="1GB",
             host="127.0.0.1",
             dashboard_address=None,
+            silence_logs=logging.CRITICAL,
         ) as workers,
         Client(workers),
     ):

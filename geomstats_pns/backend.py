@@ -76,6 +76,13 @@ def like(values: Array, reference: Array) -> Array:
     return values.to(device=reference.device, dtype=reference.dtype)
 
 
+def rounding_loss(values: Array, reference: Array) -> Array:
+    """Return what ``values`` lose on taking the dtype of ``reference``, without leaving their place."""
+    if is_tensor(values):
+        return values - values.to(reference.dtype)
+    return values - values.astype(f"f{reference.dtype.itemsize}")
+
+
 def filled(size: int, value: float, reference: Array) -> Array:
     """Return a constant vector with the kind, dtype and device of ``reference``."""
     if is_tensor(reference):

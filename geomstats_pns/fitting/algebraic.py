@@ -30,7 +30,7 @@ class Chart:
     """Coordinates, up to scale, of the mean direction, the axis of a ring around the data's centre."""
 
     def without(self, axis: np.ndarray, growth: float, mean_below: np.ndarray) -> "Chart":
-        """Return roughly the chart of the level below, whose variances are larger by ``growth``.
+        """Return roughly the chart of the level below, where variances grow by ``growth``.
 
         The soft direction nearest to the axis goes, and the others take as much of it as makes them
         perpendicular to the axis.

@@ -18,9 +18,12 @@ MESH = np.array(
 search from them does not depend on the signs of eigenvectors."""
 
 _LONGEST_STEP, _PROBE = 0.4, 1e-4
+# BFGS is not trusted to shrink its next step by more than this.
+_FASTEST_RATE = 0.01
 # A run stays in a race while this many times its promised gain would put it in the lead.
 _OPTIMISM = 6.0
-_SAME_BASIN = math.cos(0.02)
+# One that must shed more than this share of its cost is only sliding into another's basin.
+_MOST_GAIN = 0.4
 
 
 class Descent:
@@ -59,8 +62,13 @@ class Descent:
         """The best estimate of the minimum so far."""
         return self.trial if self.converged else self.point
 
-    def update(self, cost: float, gradient: np.ndarray, rounding: float) -> bool:
-        """Take in the trial's cost, known to within ``rounding``; tell whether it was accepted."""
+    def update(
+        self, cost: float, gradient: np.ndarray, rounding: float, hessian: np.ndarray | None = None
+    ) -> bool:
+        """Take in the trial's cost, known to within ``rounding``; tell whether it was accepted.
+
+        A ``hessian`` that curves upward replaces what the run has learnt, for a Newton step.
+        """
         self.n_iter += 1
         self.n_stalls += abs(cost - self.cost) <= rounding
         if self.n_iter == 1:
@@ -70,27 +78,28 @@ class Descent:
         accepted = cost <= self.cost + rounding
         if accepted:
             self.point, self.cost, self.gradient = self.trial, cost, gradient
+        is_newton = accepted and hessian is not None and self._adopt(hessian)
         self.reach = min(2 * self.reach, _LONGEST_STEP) if accepted else self.length / 3
 
         if self.cost <= rounding or self.n_stalls >= self.max_stalls:
             self.trial, self.promise, self.converged = self.point, 0.0, True
         else:
-            self._propose()
+            self._propose(0.0 if is_newton else _FASTEST_RATE)
             if self.converged and self.n_iter == 1:
                 self._probe(rounding)
         return accepted
 
-    def _propose(self) -> None:
+    def _propose(self, fastest_rate: float) -> None:
         step = self._solve(self.gradient)
-        self.promise = 0.5 * (step @ self.gradient)
         step -= (step @ self.point) * self.point
         length, last_length = math.sqrt(step @ step), self.length
         self.length = min(length, self.reach)
         if length > self.reach:
             step *= self.reach / length
+        self.promise = 0.5 * (step @ self.gradient)
         self.trial = (self.point - step) / math.hypot(1, self.length)
         # If steps keep shrinking at this rate, the next would be under tol: skip that data pass.
-        rate = min(max(length / last_length, 0.01), 1.0) if last_length else 1.0
+        rate = min(max(length / last_length, fastest_rate), 1.0) if last_length else 1.0
         self.converged = self.length * rate < self.tol
 
     def _probe(self, rounding: float) -> None:
@@ -113,6 +122,14 @@ class Descent:
         gaps[own] = gaps.min()
         return 0.5 / (gaps + 1e-200)
 
+    def _adopt(self, hessian: np.ndarray) -> bool:
+        across = np.linalg.qr(self.point[:, None], mode="complete")[0][:, 1:]
+        values, axes = np.linalg.eigh(across.T @ hessian @ across)
+        if values[0] > 0:
+            self.right = (across @ axes).T
+            self.diagonal, self.left = 0 * self.point, self.right / values[:, None]
+        return bool(values[0] > 0)
+
     def _solve(self, vector: np.ndarray) -> np.ndarray:
         return self.diagonal * vector + (self.right @ vector) @ self.left
 
@@ -131,13 +148,16 @@ class Descent:
 Run = TypeVar("Run", bound=Descent)
 
 
-def contenders(runs: Iterable[Run]) -> list[Run]:
-    """Return the leader of a race, and the runs that may still overtake it from another basin."""
+def contenders(runs: Iterable[Run], basin: float) -> list[Run]:
+    """Return the leader of a race, and the runs that may still overtake it from another basin.
+
+    Runs less than the angle ``basin`` apart are taken to be on their way to one minimum.
+    """
     leader, *others = sorted(runs, key=lambda run: run.cost)
     kept = [leader]
     for run in others:
-        if run.cost - _OPTIMISM * run.promise < leader.cost and all(
-            abs(run.trial @ other.trial) < _SAME_BASIN for other in kept
+        if run.cost - min(_OPTIMISM * run.promise, _MOST_GAIN * run.cost) < leader.cost and all(
+            abs(run.trial @ other.trial) < math.cos(basin) for other in kept
         ):
             kept.append(run)
     return kept

@@ -13,7 +13,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.descent import MESH, Descent, contenders
 from geomstats_pns.fitting.directions import Directions
-from geomstats_pns.fitting.nested import can_keep
+from geomstats_pns.fitting.nested import keep_if_room
 from geomstats_pns.fitting.offsets import moments
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.scores import Spread, settle
@@ -23,7 +23,7 @@ from geomstats_pns.geometry.nested import NestedSpheres
 
 # Past this mean squared sine, the cost is far enough from that of PCA to have several basins.
 _DIFFUSE = 0.1
-_N_MESH_STARTS = 4
+_N_MESH_STARTS, _BASIN = 4, 0.02
 
 
 def fit_geodesics(
@@ -32,11 +32,11 @@ def fit_geodesics(
     """Optimise ``count`` directions in turn; the later ones are principal axes of what is left."""
     chosen, offered = [span.frame[:, 0]], span.frame[:, 1 : span.n_optimised]
     is_whole = span.is_whole and span.n_filled <= span.n_optimised
-    keep = can_keep(data.rows, span.n_optimised)
     rows = data.rows.view(_enter, span.frame[:, : span.n_optimised], is_whole)
+    rows = keep_if_room(rows, span.n_optimised)
     runs: list[Descent] = []
     while offered.shape[1] > 1:
-        rows = rows.keep() if keep else rows
+        rows = rows if rows.is_lazy else rows.keep()
         values, axes = _principal_axes(rows)
         if len(runs) == count:
             offered = offered @ axes
@@ -83,7 +83,7 @@ def _best_direction(
             pull = sums[3:] @ axes
             gradient = 2 * ((pull @ run.trial) * run.trial - pull)
             run.update(sums[0], gradient, 1e-15 * (values.sum() + sums[0]))
-        runs = contenders(runs)
+        runs = contenders(runs, _BASIN)
     return runs[0]
 
 

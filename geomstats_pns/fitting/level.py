@@ -1,7 +1,6 @@
 """One level of the descent: its points, their moments, and the step to the level below."""
 
 import math
-from collections.abc import Callable
 
 import geomstats.backend as gs
 import numpy as np
@@ -11,9 +10,6 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting import offsets
 from geomstats_pns.fitting.algebraic import Chart, great_chart, small_chart
 from geomstats_pns.fitting.rows import Rows
-
-Rebuild = Callable[[Rows, np.ndarray, np.ndarray], Rows]
-"""Gives a level's rows from those above, its frame within theirs, and its frame within the span."""
 
 _SAMPLE_ROWS = 2048
 # Rebuilding a level takes rows x dim^2 operations. Above this many, it pays to put that off.
@@ -31,6 +27,8 @@ class Level:
 
     Attributes
     ----------
+    top : Rows or None
+        The blocks of the top level, if those below are made from them on each pass and not held.
     dim : int
         Dimension of the sphere.
     mean, offset : array
@@ -39,26 +37,35 @@ class Level:
         Their total variance, ``1 - |mean|^2``.
     """
 
-    def __init__(self, rows: Rows, frame: np.ndarray) -> None:
+    def __init__(self, rows: Rows, frame: np.ndarray, top: Rows | None = None) -> None:
+        self.top = top
         self.rows, self.frame, self.dim = rows, frame, frame.shape[1] - 1
         self.own_rows = rows
         """The blocks as they were built, at this level or at the one that lends them."""
         self.dropped: list[np.ndarray] = []
         self.drift, self.growth = 0.0, 1.0
         self._charts: dict[bool, Chart] = {}
+        self._sample: Level | None = None
         raw = rows.mean(offsets.moments)
         self.offset = raw[0, 1:]
         self.mean = offsets.from_pole(self.offset)
         self._covariance = raw[1:, 1:] - self.offset[:, None] * self.offset
         self.spread = max(float(self._covariance.trace()), 1e-60)
 
+    @classmethod
+    def first(cls, rows: Rows, width: int) -> "Level":
+        """Return the top level. Distant rows are held at most once, so the others derive from it."""
+        return cls(rows, np.eye(width), rows if rows.is_lazy else None)
+
     def sample(self) -> "Level":
         """Return a random few of the points: enough to rank starts by."""
         share = _SAMPLE_ROWS / self.rows.n_rows
         if share > 0.5 or self.dropped:
             return self
-        block = self.rows.numbered().gather(_draw, share).T
-        return Level(Rows([block], [block.shape[1]]), self.frame)
+        if self._sample is None:
+            block = self.rows.numbered().gather(_draw, share).T
+            self._sample = Level(Rows([block], [block.shape[1]]), self.frame)
+        return self._sample
 
     def chart(self, is_small: bool) -> Chart:
         """Return the coordinates in which to fit a subsphere of this kind."""
@@ -71,9 +78,7 @@ class Level:
             return small_chart(self.rows, self.mean, self.offset, self._covariance)
         return great_chart(self.rows, self.mean, self._covariance)
 
-    def below(
-        self, axis: np.ndarray, radius: float, cost: float, n_iter: int, rebuild: Rebuild
-    ) -> "Level":
+    def below(self, axis: np.ndarray, radius: float, cost: float, n_iter: int) -> "Level":
         """Return the level that is left when the points are projected on this subsphere.
 
         ``n_iter`` is the most iterations that a fit on this level took.
@@ -92,13 +97,15 @@ class Level:
             and self.spread > _LEAST_SPREAD
         ):
             return _BorrowingLevel(self, axis, drift, growth)
-        return Level(*self.rebuilt(axis, rebuild))
+        return Level(*self.rebuilt(axis), self.top)
 
-    def rebuilt(self, axis: np.ndarray, rebuild: Rebuild) -> tuple[Rows, np.ndarray]:
+    def rebuilt(self, axis: np.ndarray) -> tuple[Rows, np.ndarray]:
         """Return the rows and the frame of the level below."""
         step = offsets.frame_below(np.array([*self.dropped, axis]))
         frame = self.frame @ step
-        return rebuild(self.own_rows, step, frame), frame
+        if self.top is not None:
+            return self.top.view(offsets.descend, frame), frame
+        return self.own_rows.view(offsets.descend, step).keep(), frame
 
 
 class _BorrowingLevel(Level):
@@ -111,6 +118,7 @@ class _BorrowingLevel(Level):
 
     def __init__(self, above: Level, axis: np.ndarray, drift: float, growth: float) -> None:
         self.frame, self.dim, self.own_rows = above.frame, above.dim - 1, above.own_rows
+        self.top = None
         self.dropped = [*above.dropped, axis]
         self.drift, self.growth = above.drift + drift, above.growth * growth
         self._above, self._last_growth, self._charts = above, growth, {}

@@ -45,27 +45,18 @@ def fit_nested(
     The descent stops at the sphere of dimension ``lowest``, whose own frame is then arbitrary.
     """
     top = span.frame[:, : span.n_optimised]
-    keep = can_keep(data.rows, span.n_optimised)
-
-    def rebuild(above: Rows, step: np.ndarray, frame: np.ndarray) -> Rows:
-        if keep:
-            return above.view(offsets.descend, step).keep()
-        return data.rows.view(offsets.enter, top @ frame)
-
     rows, frame = data.rows.view(offsets.enter, top), np.eye(span.n_optimised)
     dims, axes, decisions = range(span.n_optimised - 1, lowest, -1), [], []
     if dims:
-        level = Level(rows.keep() if keep else rows, frame)
+        level = Level.first(keep_if_room(rows, span.n_optimised), span.n_optimised)
     for dim in follow(dims):
         decisions.append(rule.decide(level))
         chosen = decisions[-1].subsphere
         axes.append(level.frame @ chosen.axis)
         if dim > dims[-1]:
-            level = level.below(
-                chosen.axis, chosen.radius, chosen.cost, decisions[-1].n_iter, rebuild
-            )
+            level = level.below(chosen.axis, chosen.radius, chosen.cost, decisions[-1].n_iter)
         else:
-            rows, frame = level.rebuilt(chosen.axis, rebuild)
+            rows, frame = level.rebuilt(chosen.axis)
 
     angle, _ = circle_mean(rows.gather(offsets.longitudes))
     cos, sin = math.cos(angle), math.sin(angle)
@@ -82,18 +73,17 @@ def fit_nested(
     return NestedFit(*settle(data.rows, spheres, is_small, span), decisions)
 
 
-def can_keep(rows: Rows, width: int) -> bool:
-    """Tell whether two levels fit in memory at once. Data held here must; Dask can reread."""
-    bytes_per_column = 2 * 8 * rows.n_rows
-    if bytes_per_column * (width + 1) <= 2**27:
-        return True
-    free = rows.free_bytes()
+def keep_if_room(rows: Rows, width: int) -> Rows:
+    """Hold the top level's rows. Dask can reread what does not fit; other data must fit twice."""
+    bytes_per_column = 8 * rows.n_rows * (1 if rows.is_lazy else 2)
+    needed = bytes_per_column * (width + 1)
+    if needed <= 2**27 or needed <= (free := rows.free_bytes()):
+        return rows.keep()
+    if rows.is_lazy:
+        return rows
     affordable = int(free // bytes_per_column) - 2
-    if width - 1 <= affordable or rows.is_lazy:
-        return width - 1 <= affordable
     remedy = f"Set pca_dim={affordable} or less, or pass" if affordable > 0 else "Pass"
     raise MemoryError(
-        f"Optimising {width - 1} levels on {rows.n_rows} rows needs about "
-        f"{bytes_per_column * (width + 1) / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free. "
-        f"{remedy} a Dask array."
+        f"Optimising {width - 1} levels on {rows.n_rows} rows needs about {needed / 1e9:.1f} GB, "
+        f"and {free / 1e9:.1f} GB are free. {remedy} a Dask array."
     )

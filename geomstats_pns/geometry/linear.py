@@ -61,7 +61,7 @@ class LinearMap(SpanningMap):
             return scores - backend.like(self.mean @ encoder, rows)
         # Centre before multiplying, then make up for what float32 lost of a large mean.
         rounded = backend.like(self.mean, rows)
-        lost = (self.mean - backend.like(rounded, self.mean)) @ encoder
+        lost = backend.rounding_loss(self.mean, rows) @ encoder
         return backend.project(rows - rounded, backend.like(encoder, rows)) - backend.like(
             lost, rows
         )

@@ -5,6 +5,7 @@ import pytest
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
 from geomstats_pns.fitting import cost, geodesic, level, mean, offsets, scatter, scores
+from geomstats_pns.geometry.nested import NestedSpheres
 from tests.samples import arcs, close
 
 torch = pytest.importorskip("torch")
@@ -32,7 +33,7 @@ def maps():
 
 
 def test_fake_tensors_catch_a_slip(fake):
-    with pytest.raises(RuntimeError, match="[Dd]evice"):
+    with pytest.raises(RuntimeError, match="evice"):
         fake(2, 2) @ torch.eye(2, dtype=torch.float64)
 
 
@@ -42,7 +43,7 @@ def test_fitted_maps_stay_on_the_device(maps, fake):
 
 
 @on_pytorch
-def test_the_kernels_of_a_fit_stay_on_the_device(maps, fake):
+def test_the_kernels_of_a_fit_stay_on_the_device(fake):
     rows, block, frame = fake(9, 6), fake(7, 9), np.eye(6)
     results = [
         offsets.enter(rows, frame),
@@ -50,12 +51,12 @@ def test_the_kernels_of_a_fit_stay_on_the_device(maps, fake):
         offsets.moments(block, offsets.as_affine(frame)),
         offsets.longitudes(block),
         level._shorten(block, np.ones((1, 7)))[1],
-        cost._sum_residuals((block, fake(9)), np.ones((2, 10)), False),
+        cost._sum_residuals((block, fake(9)), np.ones((2, 10)), False, 2),
         scatter._moments_along(rows, frame[0], frame),
         scatter._scatter_times(rows, frame[0], frame),
         mean.angle_sums((rows, fake(9)), frame[:2]),
         geodesic._sums(geodesic._enter(rows, frame, False), np.ones((2, 7))),
-        scores._sum_in_pieces(rows, maps[0], False),
+        scores._sum_in_pieces(rows, NestedSpheres(frame, np.ones(4), 5), False),
     ]
     assert {result.device.type for result in results} == {"meta"}
 

@@ -58,12 +58,21 @@ def test_transform_reads_nothing_until_asked_and_names_bad_rows():
 def test_levels_too_large_to_hold_are_reread(monkeypatch, kind):
     for module in ("nested", "geodesic"):
         monkeypatch.setattr(
-            f"geomstats_pns.fitting.{module}.can_keep", lambda rows, width: not rows.is_lazy
+            f"geomstats_pns.fitting.{module}.keep_if_room", lambda rows, width: rows
         )
     monkeypatch.setattr("geomstats_pns.fitting.directions._HELD_ENTRIES", 0)
     monkeypatch.setattr(DaskRows, "keep", None)
     model = kind().fit(da.from_array(POINTS, chunks=(250, 6)))
     close(model.transform(POINTS), kind().fit_transform(POINTS), 1e-6)
+
+
+def test_a_level_takes_few_passes(monkeypatch):
+    passes, tasks = [], DaskRows._tasks
+    monkeypatch.setattr(
+        DaskRows, "_tasks", lambda rows, steps: passes.append(1) or tasks(rows, steps)
+    )
+    PNS().fit(da.from_array(arcs(60_000, 17), chunks=(25_000, 17)))
+    assert len(passes) <= 4 * 16
 
 
 @pytest.mark.filterwarnings(
