@@ -1,0 +1,131 @@
+"""What a comparison found, as numbers, words and a picture."""
+
+import itertools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from geomstats_pns.backend import Array
+from geomstats_pns.comparison.verdict import Verdict
+from geomstats_pns.learning.report import Report, formatted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_UNIFORM_LEVEL = 0.01
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The result of :func:`compare`. Print it, or leave it as a notebook cell's value.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row per ``method`` and ``n_components``. ``train_error`` and ``test_error`` are RMS
+        geodesic errors in radians, and ``test_error_std`` is the spread of the latter over folds.
+        ``train_explained`` and ``test_explained`` are ``1 - error**2 / variance``. ``fit_time`` is
+        the mean time of one fit, in seconds.
+    verdicts : dict
+        For each count of components: the ``best`` method, its ``leads`` over the others, their
+        ``p_values``, the methods ``tied`` with it, and whether its win ``is_significant``.
+    variance : float
+        The Fréchet variance of all rows.
+    means : dict
+        The ``"Fréchet"``, ``"PNS"`` and ``"Euclidean"`` means of all rows, each like a row of the
+        data. Rows that sum to zero have no Euclidean mean on the sphere.
+    mean_distances : DataFrame
+        The distance between each two of those means.
+    uniformity_p_value : float
+        Small where the data are not uniform.
+    title : str
+        What was compared.
+
+    Examples
+    --------
+    >>> from geomstats_pns.comparison import compare
+    >>> from geomstats_pns.util import make_nested_spheres
+    >>> result = compare(make_nested_spheres(100, random_state=0))
+    >>> result.winners, result.verdicts[1].is_significant, result.looks_uniform
+    ({1: 'PNS'}, True, False)
+    """
+
+    table: pd.DataFrame
+    verdicts: dict[int, Verdict]
+    variance: float
+    means: dict[str, Array]
+    mean_distances: pd.DataFrame
+    uniformity_p_value: float
+    title: str
+
+    @property
+    def looks_uniform(self) -> bool:
+        """Whether the data cannot be told from uniform, at the 1% level."""
+        return self.uniformity_p_value > _UNIFORM_LEVEL
+
+    @property
+    def winners(self) -> dict[int, str | None]:
+        """The winner for each count of components: ``None`` for a tie, or for uniform data."""
+        return {
+            count: None if self.looks_uniform else verdict.winner
+            for count, verdict in self.verdicts.items()
+        }
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw each method's errors, as :func:`geomstats_pns.plotting.plot_errors` does."""
+        from geomstats_pns.plotting import plot_errors
+
+        return plot_errors(self, ax=ax)
+
+    def __repr__(self) -> str:
+        return repr(self._report())
+
+    def _repr_html_(self) -> str:
+        return self._report()._repr_html_()
+
+    def _report(self) -> Report:
+        note = (
+            "Errors are RMS geodesic distances, in radians, from rows to their reconstructions. "
+            "Spread is the standard deviation of the held-out error over folds. Explained is the "
+            "share of Fréchet variance, on held-out rows."
+        )
+        return Report(self.title, [self._shown_table(), note, *self._findings(), self._on_means()])
+
+    def _shown_table(self) -> pd.DataFrame:
+        table = self.table.sort_values("n_components", kind="stable")
+        # Rounding would show as noise where all components are kept.
+        errors = table[["train_error", "test_error", "test_error_std"]].round(13)
+        return pd.DataFrame(
+            {
+                "components": list(table["n_components"]),
+                "method": list(table["method"]),
+                "train error": formatted(errors["train_error"], "#.4g"),
+                "held-out error": formatted(errors["test_error"], "#.4g"),
+                "spread": formatted(errors["test_error_std"], "#.2g"),
+                "explained": formatted(table["test_explained"], ".1%"),
+                "fit ms": formatted(1000 * table["fit_time"], ",.1f"),
+            }
+        )
+
+    def _findings(self) -> list[str]:
+        if self.looks_uniform:
+            return [
+                f"These data cannot be told from uniform (p = {self.uniformity_p_value:.2g}), so "
+                "there is no winner. The explained shares show no structure: any great circle "
+                "seems to explain 81% of the variance of uniform points on S^2."
+            ]
+        return [
+            f"With {count} component{'s' * (count > 1)}: {verdict}"
+            for count, verdict in self.verdicts.items()
+        ]
+
+    def _on_means(self) -> str:
+        pairs = ", ".join(
+            f"{a} to {b} {self.mean_distances[a][b]:.3g}"
+            for a, b in itertools.combinations(self.means, 2)
+        )
+        return (
+            f"Distances between the means: {pairs}. The rows' RMS distance from their Fréchet mean "
+            f"is {self.variance**0.5:.3g}."
+        )

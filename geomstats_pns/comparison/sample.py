@@ -1,0 +1,91 @@
+"""The data of a comparison: unit rows to fit, and the geometry in which to measure errors."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from geomstats.geometry.pre_shape import PreShapeSpace
+from scipy import sparse
+from sklearn.base import clone
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry import sphere
+from geomstats_pns.learning.domain import read_sample
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.landmarks import read_landmarks
+from geomstats_pns.spaces.shapes import ShapeToSphere
+from geomstats_pns.validation import as_floats, as_rows, check_directions
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Unit rows on the host, dense or sparse, that can fill a sphere of dimension ``dim``.
+
+    ``raw`` is what the user measured. With an ``adapter``, the points are its image.
+    """
+
+    points: Array
+    dim: int
+    raw: Any
+    adapter: Adapter | None = None
+
+    def refitted(self, train: np.ndarray) -> "Sample":
+        """Return the sample as an adapter that has seen only these rows maps it."""
+        if self.adapter is None:
+            return self
+        adapter = clone(self.adapter).fit(take(self.raw, train))
+        return replace(self, points=np.asarray(adapter.transform(self.raw)), adapter=adapter)
+
+    def to_raw(self, vectors: np.ndarray) -> np.ndarray:
+        """Put vectors on the sphere, and return them as raw data."""
+        points = sphere.normalize(vectors)
+        return points if self.adapter is None else self.adapter.inverse_transform(points)
+
+    def distance(self, raw_a: Any, raw_b: np.ndarray) -> np.ndarray:
+        """Return the distance between each pair of raw rows, in their own geometry."""
+        if self.adapter is None:
+            points = raw_a.toarray() if sparse.issparse(raw_a) else raw_a
+            return sphere.dist(sphere.normalize(points.astype(np.float64)), sphere.normalize(raw_b))
+        return self.adapter.distance(raw_a, raw_b)
+
+
+def take(rows: Any, index: np.ndarray | slice) -> Any:
+    """Return some rows of an array or a frame, by position."""
+    return getattr(rows, "iloc", rows)[index]
+
+
+def read(X: Any, space: Any, adapter: Any) -> Sample:
+    """Apply the input rules once, so that no fit has anything left to refuse or warn about."""
+    if backend.is_dask(X):
+        raise TypeError("compare works in memory. Pass a sample, such as X[::100].compute().")
+    if adapter is not None and space is not None:
+        raise ValueError("Pass either space or adapter: an adapter already sets the space.")
+    if adapter is not None and not isinstance(adapter, Adapter):
+        raise TypeError(f"adapter must be an adapter such as LatLonToSphere(), not {adapter!r}.")
+    if isinstance(space, PreShapeSpace):
+        # The adapter would take any number of landmarks.
+        read_landmarks(X, space.k_landmarks, space.ambient_dim)
+        space = ShapeToSphere(space.ambient_dim)
+    if adapter is not None or isinstance(space, Adapter):
+        return _through(space if adapter is None else adapter, X)
+
+    dim = read_sample(X, space)[1].dim
+    rows = as_rows(X, large=True)
+    rows, squares = check_directions(backend.to_host(rows) if backend.is_tensor(rows) else rows)
+    # float32 stays, since the estimators read the rank at the precision of their input.
+    points = backend.scale_rows(rows, 1 / np.sqrt(squares))
+    return Sample(points, dim, points)
+
+
+def _through(adapter: Adapter, X: Any) -> Sample:
+    # A frame stays one, since its column names can steer the adapter.
+    raw = X if hasattr(X, "columns") else backend.to_host(as_floats(X))
+    adapter = clone(adapter).fit(raw)
+    points = np.asarray(adapter.transform(raw))
+    dim = points.shape[1] - 1
+    if isinstance(adapter, ShapeToSphere):
+        # Alignment takes away the shifts and the rotations.
+        dim -= math.comb(adapter.mean_.shape[1] + 1, 2)
+    return Sample(points, dim, raw, adapter)

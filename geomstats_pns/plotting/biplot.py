@@ -1,0 +1,134 @@
+"""How each variable changes along two components."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
+from sklearn.pipeline import Pipeline
+
+from geomstats_pns import backend
+from geomstats_pns.plotting.canvas import axes_or_new, tidy
+from geomstats_pns.plotting.models import component_label, final_reducer, read_pair
+from geomstats_pns.validation import check_integer
+
+_STEPS = np.linspace(-2, 2, 41)
+_MOST_CURVES = 500
+# The room that one line of text and one letter take, as shares of the axes.
+_LINE, _LETTER = 0.04, 0.017
+
+
+def plot_biplot(
+    model: Any,
+    *,
+    components: tuple[int, int] = (1, 2),
+    n_labels: int = 10,
+    feature_names: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a curve for each variable: its change along one component against that along another.
+
+    Each component's score runs from -2 to +2 standard deviations with the others at zero, and an
+    arrow marks the positive end. For linear PCA the curves are the straight arrows of a classic
+    biplot. Of more than 500 variables, those that change most are drawn.
+
+    Parameters
+    ----------
+    model : PNS, ExactPGA, TangentPCA, PCA, or a pipeline of an adapter and one of them
+        A fitted model. With a pipeline, the variables are those of the raw data.
+    components : (int, int), default=(1, 2)
+        Which to draw, counting from 1.
+    n_labels : int, default=10
+        How many variables to colour and name, from those that change most.
+    feature_names : sequence of str, optional
+        By default, the column names seen in ``fit``, or ``x0, x1, ...``.
+    ax : Axes, optional
+        Where to draw. A new figure by default.
+
+    Returns
+    -------
+    ax : Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from geomstats_pns import PCA
+    >>> ax = plot_biplot(PCA(2).fit(load_iris(as_frame=True).data), n_labels=1)
+    >>> [text.get_text() for text in ax.texts if text.get_text()]
+    ['petal length (cm)']
+    """
+    reducer = final_reducer(model)
+    columns = read_pair(components, reducer)
+    check_integer("n_labels", n_labels, 0)
+    curves = np.stack([_changes(model, reducer, column) for column in columns], axis=-1)
+    names = _names(model, feature_names, len(curves))
+    order = np.argsort(-backend.norms(curves).max(axis=1), kind="stable")[:_MOST_CURVES]
+    named, rest = order[:n_labels], order[n_labels:]
+
+    ax = axes_or_new(ax, (6.0, 5.0))
+    ax.axhline(0, color="0.88", linewidth=0.8, zorder=0)
+    ax.axvline(0, color="0.88", linewidth=0.8, zorder=0)
+    ax.add_collection(LineCollection(list(curves[rest]), colors="0.75", linewidths=0.8, zorder=1))
+    colors = [colormaps["tab10"](rank % 10) for rank in range(len(named))]
+    for curve, color in zip(curves[named], colors, strict=True):
+        ax.plot(*curve.T, color=color, linewidth=1.5)
+        arrow = {"arrowstyle": "-|>", "color": color, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", curve[-1], curve[-2], arrowprops=arrow)
+    ax.margins(0.14)
+    _write_names(ax, curves[named, -1], [names[index] for index in named], colors)
+    xlabel, ylabel = (f"Change along {component_label(reducer, column)}" for column in columns)
+    tidy(ax, xlabel=xlabel, ylabel=ylabel)
+    return ax
+
+
+def _changes(model: Any, reducer: Any, column: int) -> np.ndarray:
+    """Return each variable's change from the mean along a component, ``[n_features, n_steps]``."""
+    spreads = np.sqrt(backend.to_host(reducer.explained_variance_))
+    scores = np.zeros((len(_STEPS), len(spreads)))
+    scores[:, column] = _STEPS * (1 if getattr(reducer, "whiten", False) else spreads[column])
+    rows = backend.to_host(model.inverse_transform(scores)).reshape(len(scores), -1)
+    first = model[0] if isinstance(model, Pipeline) else model
+    if period := getattr(getattr(first, "_map", None), "period", None):
+        rows = np.unwrap(rows, period=period, axis=0)
+    return (rows - rows[len(rows) // 2]).T
+
+
+def _names(model: Any, given: Any, count: int) -> list[str]:
+    if given is None:
+        first = model[0] if isinstance(model, Pipeline) else model
+        given = getattr(first, "feature_names_in_", [f"x{index}" for index in range(count)])
+    if np.shape(given) != (count,):
+        raise ValueError(f"feature_names must be a list of {count} names, one for each variable.")
+    return [str(name) for name in given]
+
+
+def _write_names(ax: Axes, tips: np.ndarray, names: list[str], colors: list[Any]) -> None:
+    """Write each name beyond its arrow, moved up or down as far as it takes to be legible."""
+    limits = np.array([ax.get_xlim(), ax.get_ylim()])
+    corner, size = limits[:, 0], limits[:, 1] - limits[:, 0]
+    taken: list[tuple[float, float, float]] = []
+    for tip, name, color in zip(tips, names, colors, strict=True):
+        x, y = (tip - corner) / size
+        side, half_width = (1 if tip[0] >= 0 else -1), _LETTER * len(name) / 2
+        middle = x + side * (0.012 + half_width)
+        near = [at for center, half, at in taken if abs(center - middle) < half + half_width]
+        shifts = sorted(range(-2 * len(near), 2 * len(near) + 1), key=abs)
+        heights = (y + _LINE * shift for shift in shifts)
+        height = next(h for h in heights if all(abs(h - at) > 0.99 * _LINE for at in near))
+        taken.append((middle, half_width, height))
+        leader = {"arrowstyle": "-", "color": color, "linewidth": 0.4, "shrinkA": 0}
+        ax.annotate(
+            name,
+            tip,
+            corner + size * (x + side * 0.012, height),
+            arrowprops=None if height == y else leader,
+            color=color,
+            ha="left" if side > 0 else "right",
+            va="center",
+            fontsize="small",
+            parse_math=False,
+            path_effects=[withStroke(linewidth=2.5, foreground="white")],
+        )

@@ -1,0 +1,105 @@
+"""What the pictures share: axes, colours, legends and points coloured by a label."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from geomstats_pns import backend
+
+ACCENT = "#d1352b"
+"""The colour of PNS, and of small spheres."""
+RIVALS = ("#1f6fb5", "#e69f00", "#009e73", "#8e5bb5", "#56b4e9", "#8c564b", "#d97ab8", "#555555")
+INK = "#3d4654"
+
+_MOST_CLASSES = 20
+
+
+def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
+    """Return ``ax``, or the axes of a new figure."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(figsize=size, layout="constrained")
+    return ax
+
+
+def tidy(ax: Axes, **settings: Any) -> None:
+    """Apply the settings, and take the top and right off the frame."""
+    ax.set(**settings)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def count_along_x(ax: Axes, first: int, last: int) -> None:
+    """Let the x axis run over whole numbers, in either direction."""
+    margin = (0.5 + 0.02 * abs(last - first)) * (1 if first <= last else -1)
+    ax.set_xlim(first - margin, last + margin)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def add_legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None:
+    """Show handles with their names, which are drawn as they are written."""
+    if entries:
+        handles, names = zip(*entries, strict=True)
+        legend = ax.legend(handles, [""] * len(names), fontsize="small", frameon=False, **options)
+        # Matplotlib before 3.10 would drop a name that starts with an underscore.
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set(text=name, parse_math=False)
+
+
+def dot_size(n_points: int) -> float:
+    """Return a marker area that keeps this many points apart."""
+    return float(np.clip(300 / np.sqrt(n_points), 1, 24))
+
+
+class Coloring:
+    """A colour for each row: by class, or on a scale where the labels are measurements."""
+
+    def __init__(self, labels: Any, n_rows: int) -> None:
+        self.colors = np.tile(to_rgba_array(INK), (n_rows, 1))
+        self.entries: list[tuple[Any, str]] = []
+        self.scale: ScalarMappable | None = None
+        self.name = getattr(labels, "name", None)
+        if labels is None:
+            return
+        labels = backend.to_host(labels) if backend.is_tensor(labels) else labels
+        if np.shape(labels) != (n_rows,):
+            raise ValueError(
+                f"labels has shape {np.shape(labels)}; pass one per row of X, shape ({n_rows},)."
+            )
+        values = pd.Series(labels)
+        if values.dtype.kind in "iuf" and values.nunique() > (2 if _has_fractions(values) else 10):
+            numbers = np.ma.masked_invalid(values.to_numpy(float, na_value=np.nan))
+            self.scale = ScalarMappable(Normalize(numbers.min(), numbers.max()), "viridis")
+            self.colors[~numbers.mask] = self.scale.to_rgba(numbers.compressed())
+            return
+        codes, classes = pd.factorize(values, sort=True, use_na_sentinel=False)
+        palette = colormaps["tab10" if len(classes) <= 10 else "tab20"]
+        self.colors = palette(codes % palette.N)
+        if len(classes) <= _MOST_CLASSES:
+            self.entries = [
+                (Line2D([], [], color=palette(code), marker="o", ms=5, linestyle=""), str(name))
+                for code, name in enumerate(classes)
+            ]
+
+    def faded(self, opacity: Any) -> np.ndarray:
+        """Return the colours with this opacity, one for all or one for each row."""
+        colors = self.colors.copy()
+        colors[:, 3] = opacity
+        return colors
+
+    def add_colorbar(self, ax: Axes) -> None:
+        """Show the scale, if the labels have one."""
+        if self.scale is not None:
+            bar = ax.figure.colorbar(self.scale, ax=ax, shrink=0.8)
+            bar.set_label("" if self.name is None else str(self.name), parse_math=False)
+
+
+def _has_fractions(values: pd.Series) -> bool:
+    return bool((values.dropna() % 1 != 0).any())

@@ -1,0 +1,86 @@
+"""The radius and the decision at each level of PNS."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from geomstats_pns.plotting.canvas import (
+    ACCENT,
+    RIVALS,
+    add_legend,
+    axes_or_new,
+    count_along_x,
+    tidy,
+)
+from geomstats_pns.plotting.models import final_step
+
+_MOST_ANNOTATED = 12
+
+
+def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the radius of each nested sphere, from the full sphere down to the circle.
+
+    Colour tells small spheres from great ones. With up to 12 levels, each shows the largest of its
+    p-values, which is the one that decided.
+
+    Parameters
+    ----------
+    model : PNS, or a pipeline that ends with one
+        A fitted model.
+    ax : Axes, optional
+        Where to draw. A new figure by default.
+
+    Returns
+    -------
+    ax : Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from geomstats_pns import PNS, util
+    >>> ax = plot_levels(PNS().fit(util.make_nested_spheres(random_state=0)))
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['Small sphere']
+    """
+    levels = final_step(model, "levels_", "PNS").levels_
+    if levels.empty:
+        raise ValueError("These data lie on a circle, so the model has no levels to draw.")
+    dims, radii = levels["dimension"], levels["radius"]
+    is_small, is_fitted = levels["subsphere"] == "small", levels["status"].str.endswith("converged")
+    kinds = [
+        ("Small sphere", is_small, ACCENT, "o"),
+        ("Great sphere", is_fitted & ~is_small, RIVALS[0], "o"),
+        ("Great, not optimised", ~is_fitted, "0.65", "o"),
+        ("Did not converge", levels["status"] == "not converged", "black", "x"),
+    ]
+
+    ax = axes_or_new(ax)
+    ax.axhline(np.pi / 2, color="0.8", linewidth=0.8, zorder=1)
+    ax.vlines(dims[is_small], radii[is_small], np.pi / 2, color=ACCENT, linewidth=1, alpha=0.5)
+    size = 7 if len(levels) <= 40 else 3
+    entries = [
+        (ax.plot(dims[chosen], radii[chosen], marker, color=color, markersize=size)[0], name)
+        for name, chosen, color, marker in kinds
+        if chosen.any()
+    ]
+    if len(levels) <= _MOST_ANNOTATED:
+        for index, p_value in levels.filter(like="p_").max(axis=1).dropna().items():
+            ax.annotate(
+                "p<.001" if p_value < 0.001 else f"p={p_value:.2g}".replace("0.", "."),
+                (dims[index], radii[index]),
+                xytext=(0, -14 if is_small[index] else 7),
+                textcoords="offset points",
+                ha="center",
+                fontsize="x-small",
+            )
+    ax.set_yticks(np.arange(5) * np.pi / 8, ["0", "π/8", "π/4", "3π/8", "π/2"])
+    count_along_x(ax, dims.max(), 2)
+    tidy(
+        ax,
+        xlabel="Dimension of the sphere that is reduced",
+        ylabel="Radius of its subsphere (rad)",
+        ylim=(0, 1.72),
+    )
+    add_legend(ax, entries, loc="lower left")
+    return ax

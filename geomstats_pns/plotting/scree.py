@@ -1,0 +1,50 @@
+"""Variance against the count of components."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from geomstats_pns.plotting.canvas import INK, RIVALS, add_legend, axes_or_new, count_along_x, tidy
+from geomstats_pns.plotting.models import final_reducer, shares_of
+
+_MOST_ANNOTATED = 10
+
+
+def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each component's share of the variance, and their running sum.
+
+    The shares are among one model's own scores. To compare methods, use :func:`plot_errors`.
+
+    Parameters
+    ----------
+    model : PNS, ExactPGA, TangentPCA, PCA, or a pipeline that ends with one
+        A fitted model.
+    ax : Axes, optional
+        Where to draw. A new figure by default.
+
+    Returns
+    -------
+    ax : Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from geomstats_pns import PNS, util
+    >>> ax = plot_scree(PNS().fit(util.make_nested_spheres(radii=[0.7, 1.2], random_state=0)))
+    >>> len(ax.patches)
+    3
+    """
+    shares = shares_of(final_reducer(model))
+    numbers, is_short = np.arange(1, len(shares) + 1), len(shares) <= _MOST_ANNOTATED
+    ax = axes_or_new(ax)
+    bars = ax.bar(numbers, shares, color=RIVALS[0])
+    (total,) = ax.plot(numbers, shares.cumsum(), color=INK, marker="o" * is_short, markersize=4)
+    if is_short:
+        ax.bar_label(bars, fmt="{:.1%}", padding=6, fontsize="small")
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    count_along_x(ax, 1, len(shares))
+    tidy(ax, xlabel="Component", ylabel="Share of score variance", ylim=(0, 1.08))
+    add_legend(ax, [(bars, "Each"), (total, "Cumulative")], loc="center right")
+    return ax

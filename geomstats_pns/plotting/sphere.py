@@ -1,0 +1,169 @@
+"""The 2-sphere with data, fitted circles and means."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from sklearn.pipeline import Pipeline
+
+from geomstats_pns import backend
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.learning.exact_pga import ExactPGA
+from geomstats_pns.learning.frechet_mean import FrechetMean
+from geomstats_pns.learning.nested import NestedEstimator
+from geomstats_pns.learning.tangent_pca import TangentPCA
+from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend, axes_or_new
+from geomstats_pns.plotting.globe import N_STEPS, Globe
+from geomstats_pns.plotting.models import final_step
+
+
+def plot_sphere(
+    model: Any,
+    X: Any,
+    *,
+    others: Sequence[Any] = (),
+    labels: Any = None,
+    view: tuple[float, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the data on a globe, with the first component and the mean of each model.
+
+    The far side is dimmed. Above two dimensions, everything is projected onto the model's last
+    nested 2-sphere, with the axis of its circle as the north pole.
+
+    Parameters
+    ----------
+    model : PNS, ExactPGA, TangentPCA, or a pipeline that ends with one
+        A fitted model. PNS shows its circle and mean. The others show their principal geodesic and
+        base point, which by default is the Fréchet mean.
+    X : array-like, shape=[n_samples, n_features]
+        Rows that the model can transform.
+    others : sequence of estimators, optional
+        More of those models, or a ``FrechetMean``, fitted on the same sphere.
+    labels : array-like, shape=[n_samples], optional
+        Classes or measurements by which to colour the points.
+    view : (float, float), optional
+        Latitude and longitude, in degrees, of the point that faces the viewer. The default shows
+        as much of the data and the circle as it can.
+    ax : Axes, optional
+        Where to draw, plain or 3D. A new figure by default.
+
+    Returns
+    -------
+    ax : Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from geomstats_pns import PNS, ExactPGA, util
+    >>> points = util.make_nested_spheres(random_state=0)
+    >>> ax = plot_sphere(PNS().fit(points), points, others=[ExactPGA().fit(points)])
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['PNS circle', 'PNS mean', 'Principal geodesic', 'Base point']
+    """
+    others = list(others) if isinstance(others, list | tuple) else [others]
+    kinds = "PNS, ExactPGA or TangentPCA"
+    main = final_step(model, "reconstruction_error", kinds)
+    fitted = [main, *(final_step(other, "n_iter_", kinds) for other in others)]
+    frame = _frame(main)
+    points = _project(_directions(model, main, X), frame)
+    coloring = Coloring(labels, len(points))
+    features = [_features(each) for each in fitted]
+    if any(rows.shape[1] != len(frame) for each in features for rows in each.values()):
+        raise ValueError("The models in others must be fitted on the same sphere as the first.")
+    features = [{name: _project(rows, frame) for name, rows in each.items()} for each in features]
+
+    facing = _best_view(points, next(iter(features[0].values()))) if view is None else _facing(view)
+    globe = Globe(axes_or_new(ax, (5.0, 5.4)), facing)
+    globe.dots(points, coloring)
+    entries = []
+    frechet_means = [each["Fréchet mean"] for each in features if "Fréchet mean" in each]
+    for index, each in enumerate(features):
+        color = RIVALS[(index - 1) % len(RIVALS)] if index else ACCENT
+        for name, rows in each.items():
+            if name == "Base point" and any(np.allclose(rows, mean) for mean in frechet_means):
+                continue
+            draw = globe.mark if len(rows) == 1 else globe.curve
+            entries.append((draw(rows, color), name))
+    if len(frame) > 3:
+        globe.ax.set_title("Projected onto the last nested $S^2$", fontsize="medium")
+    coloring.add_colorbar(globe.ax)
+    entries += coloring.entries
+    columns = 2 if len(entries) <= 6 else 4
+    add_legend(globe.ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns)
+    return globe.ax
+
+
+def _directions(model: Any, main: Any, X: Any) -> Any:
+    """Return the rows as the last step sees them: adapted, checked and, for shapes, aligned."""
+    if isinstance(model, Pipeline) and len(model) > 1:
+        X = model[:-1].transform(X)
+    if backend.is_dask(X):
+        raise TypeError("Pass rows that are in memory, such as X[::100].compute().")
+    rows, width = main._read(X), main.n_features_in_
+    if rows.shape[1] != width:
+        raise ValueError(f"X has {rows.shape[1]} columns, but the model was fitted on {width}.")
+    return main._check_block(backend.to_host(rows) if backend.is_tensor(rows) else rows, 0)
+
+
+def _project(rows: Any, frame: np.ndarray) -> np.ndarray:
+    return sphere.normalize(rows @ frame)
+
+
+def _basis(model: Any) -> np.ndarray:
+    """Return columns: towards the mean on the first component, along it, then the later axes."""
+    if isinstance(model, NestedEstimator):
+        return backend.to_host(model.basis_)
+    if not isinstance(model, ExactPGA | TangentPCA):
+        raise TypeError(f"A {type(model).__name__} has no curve on the sphere to draw.")
+    return np.vstack(
+        [backend.to_host(model.base_point_).ravel(), backend.to_host(model.components_)]
+    ).T
+
+
+def _frame(model: Any) -> np.ndarray:
+    """Return the three columns that span the sphere drawn."""
+    basis = _basis(model)
+    if len(basis) == 2:
+        raise ValueError("These data lie on a circle, not a sphere. Use plot_scores.")
+    if len(basis) == 3:
+        return np.eye(3)
+    if basis.shape[1] < 3:
+        raise ValueError("This model has no nested 2-sphere. Fit it with n_components=2 or more.")
+    return basis[:, :3]
+
+
+def _features(model: Any) -> dict[str, np.ndarray]:
+    """Return a model's curve and its mean, by name, as rows of points."""
+    if isinstance(model, FrechetMean):
+        return {"Fréchet mean": backend.to_host(model.estimate_).reshape(1, -1)}
+    basis, around = _basis(model), np.linspace(0, 2 * np.pi, N_STEPS)[:, None]
+    if isinstance(model, NestedEstimator):
+        circle = NestedSpheres(basis, backend.to_host(model.radii_), 1)
+        return {
+            "PNS circle": circle.inverse(around * circle.scales[0]),
+            "PNS mean": circle.mean[None],
+        }
+    name = "Principal geodesic" if isinstance(model, ExactPGA) else "Tangent PCA geodesic"
+    geodesic = np.cos(around) * basis[:, 0] + np.sin(around) * basis[:, 1]
+    return {name: geodesic, "Base point": geodesic[:1]}
+
+
+def _best_view(points: np.ndarray, circle: np.ndarray) -> np.ndarray:
+    """Face the data, from a little off the plane of the circle so that it looks like one."""
+    axis = sphere.normalize(
+        np.cross(circle[0] - circle[N_STEPS // 3], circle[0] - circle[-N_STEPS // 3])
+    )
+    axis *= 1 if axis @ circle[0] > -1e-9 else -1
+    return sphere.normalize(points.mean(axis=0) + 0.5 * axis)
+
+
+def _facing(view: Any) -> np.ndarray:
+    if np.shape(view) != (2,) or not np.isfinite(view).all():
+        raise ValueError(f"view must be a latitude and a longitude in degrees; got {view!r}.")
+    latitude, longitude = np.radians(view)
+    return np.append(
+        np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)]), np.sin(latitude)
+    )

@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+from geomstats.geometry.pre_shape import PreShapeSpace
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+
+from geomstats_pns import PNS
+from geomstats_pns.comparison import compare
+from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+
+RNG = np.random.default_rng(0)
+TIMES = RNG.uniform(-1, 1, (60, 1))
+ANGLES = (TIMES * [2, 1, -1] + 6 + 0.1 * RNG.normal(size=(60, 3))) % (2 * np.pi)
+PARTS = 100 * RNG.dirichlet([1, 2, 0.3, 4], 60)
+PLACES = pd.DataFrame(
+    {"lon": 150 * TIMES[:, 0], "lat": RNG.normal(50, 3, 60)}, index=range(60, 0, -1)
+)
+LANDMARKS = RNG.normal(size=(5, 2)) + 0.1 * RNG.normal(size=(60, 5, 2)) + TIMES[..., None]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "X"),
+    [
+        (TorusToSphere(), ANGLES),
+        (CompositionToSphere(), PARTS),
+        (LatLonToSphere(), PLACES),
+        (ShapeToSphere(), LANDMARKS),
+    ],
+)
+def test_errors_are_those_of_a_pipeline_fitted_on_each_fold(adapter, X):
+    result = compare(X, adapter, 1, methods=[PNS()], cv=KFold(2))
+    assert not hasattr(adapter, "n_features_in_")
+    pipeline, squares = make_pipeline(adapter, PNS(n_components=1)), []
+    for train, test in [(X[30:], X[:30]), (X[:30], X[30:])]:
+        back = pipeline.fit(train).inverse_transform(pipeline.transform(test))
+        squares.append(adapter.distance(test, back) ** 2)
+    assert result.table["test_error"][0] == pytest.approx(np.sqrt(np.mean(squares)))
+    share = 1 - np.mean(squares) / adapter.fit(X).variance(X)
+    assert result.table["test_explained"][0] == pytest.approx(share)
+    assert tuple(result.means["PNS"].shape) == X.shape[1:]
+
+
+def test_the_adapter_may_be_given_by_keyword():
+    assert compare(PLACES, adapter=LatLonToSphere()).winners == {1: "PNS"}
+    with pytest.raises(ValueError, match="either space or adapter"):
+        compare(PLACES, LatLonToSphere(), adapter=LatLonToSphere())
+
+
+def test_a_preshape_space_gives_kendall_distances():
+    space = PreShapeSpace(5, 2)
+    table = compare(
+        LANDMARKS, space, 1, methods=[PNS()], cv=[(np.arange(40), np.arange(40, 60))]
+    ).table
+    score = PNS(space, 1).fit(LANDMARKS[:40]).score(LANDMARKS[40:])
+    assert table["test_error"][0] == pytest.approx(np.sqrt(-score), rel=1e-5)
+    with pytest.raises(ValueError, match=r"\(k, m, n\) order"):
+        compare(np.moveaxis(LANDMARKS, 0, -1), space)
+
+
+def test_triangles_have_a_two_dimensional_shape_space():
+    assert list(compare(LANDMARKS[:, :3], PreShapeSpace(3, 2), cv=2).winners) == [1]
+
+
+@pytest.mark.parametrize(
+    ("X", "space", "method"),
+    [
+        (ANGLES, TorusToSphere(), TorusPCA()),
+        (PLACES, LatLonToSphere(), make_pipeline(LatLonToSphere(), PNS())),
+        (LANDMARKS, PreShapeSpace(5, 2), PNS(PreShapeSpace(5, 2))),
+    ],
+)
+def test_methods_with_their_own_adapter_get_the_raw_data(X, space, method):
+    errors = compare(X, space, 1, methods=[method, PNS()], cv=2).table["test_error"]
+    assert errors[0] == pytest.approx(errors[1], rel=1e-4)
+
+
+def test_angles_are_tested_for_uniformity_on_their_torus(rng):
+    angles, options = rng.uniform(0, 360, (300, 2)), {"methods": [PNS()], "cv": 2}
+    assert compare(angles, TorusToSphere("degrees"), **options).looks_uniform
+    angles[:, 1] = angles[:, 0] + rng.normal(0, 10, 300)
+    assert not compare(angles, TorusToSphere("degrees"), **options).looks_uniform
