@@ -77,7 +77,7 @@ def like(values: Array, reference: Array) -> Array:
 
 
 def rounding_loss(values: Array, reference: Array) -> Array:
-    """Return what ``values`` lose on taking the dtype of ``reference``, without leaving their place."""
+    """Return what ``values`` would lose on taking the dtype of ``reference``."""
     if is_tensor(values):
         return values - values.to(reference.dtype)
     return values - values.astype(f"f{reference.dtype.itemsize}")

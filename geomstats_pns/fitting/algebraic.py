@@ -27,7 +27,7 @@ class Chart:
     """The algebraic cost of each direction, lowest first."""
     directions: np.ndarray
     ring: np.ndarray
-    """Coordinates, up to scale, of the mean direction, the axis of a ring around the data's centre."""
+    """Coordinates of the mean, which is the axis of a ring around the data's centre."""
 
     def without(self, axis: np.ndarray, growth: float, mean_below: np.ndarray) -> "Chart":
         """Return roughly the chart of the level below, where variances grow by ``growth``.

@@ -24,6 +24,7 @@ _FASTEST_RATE = 0.01
 _OPTIMISM = 6.0
 # One that must shed more than this share of its cost is only sliding into another's basin.
 _MOST_GAIN = 0.4
+_SAME_BASIN = math.cos(0.02)
 
 
 class Descent:
@@ -67,7 +68,7 @@ class Descent:
     ) -> bool:
         """Take in the trial's cost, known to within ``rounding``; tell whether it was accepted.
 
-        A ``hessian`` that curves upward replaces what the run has learnt, for a Newton step.
+        A ``hessian`` replaces what the run has learnt, for a Newton step.
         """
         self.n_iter += 1
         self.n_stalls += abs(cost - self.cost) <= rounding
@@ -123,11 +124,12 @@ class Descent:
         return 0.5 / (gaps + 1e-200)
 
     def _adopt(self, hessian: np.ndarray) -> bool:
+        """Use this Hessian, and tell whether it is that of a minimum."""
         across = np.linalg.qr(self.point[:, None], mode="complete")[0][:, 1:]
         values, axes = np.linalg.eigh(across.T @ hessian @ across)
-        if values[0] > 0:
-            self.right = (across @ axes).T
-            self.diagonal, self.left = 0 * self.point, self.right / values[:, None]
+        # Where the cost curves downward, step away from the peak as far as one would step to it.
+        self.right, sizes = (across @ axes).T, np.maximum(abs(values), 1e-9 * self.cost)
+        self.diagonal, self.left = 0 * self.point, self.right / sizes[:, None]
         return bool(values[0] > 0)
 
     def _solve(self, vector: np.ndarray) -> np.ndarray:
@@ -148,16 +150,13 @@ class Descent:
 Run = TypeVar("Run", bound=Descent)
 
 
-def contenders(runs: Iterable[Run], basin: float) -> list[Run]:
-    """Return the leader of a race, and the runs that may still overtake it from another basin.
-
-    Runs less than the angle ``basin`` apart are taken to be on their way to one minimum.
-    """
+def contenders(runs: Iterable[Run]) -> list[Run]:
+    """Return the leader of a race, and the runs that may still overtake it from another basin."""
     leader, *others = sorted(runs, key=lambda run: run.cost)
     kept = [leader]
     for run in others:
         if run.cost - min(_OPTIMISM * run.promise, _MOST_GAIN * run.cost) < leader.cost and all(
-            abs(run.trial @ other.trial) < math.cos(basin) for other in kept
+            abs(run.trial @ other.trial) < _SAME_BASIN for other in kept
         ):
             kept.append(run)
     return kept

@@ -23,7 +23,7 @@ from geomstats_pns.geometry.nested import NestedSpheres
 
 # Past this mean squared sine, the cost is far enough from that of PCA to have several basins.
 _DIFFUSE = 0.1
-_N_MESH_STARTS, _BASIN = 4, 0.02
+_N_MESH_STARTS = 4
 
 
 def fit_geodesics(
@@ -83,7 +83,7 @@ def _best_direction(
             pull = sums[3:] @ axes
             gradient = 2 * ((pull @ run.trial) * run.trial - pull)
             run.update(sums[0], gradient, 1e-15 * (values.sum() + sums[0]))
-        runs = contenders(runs, _BASIN)
+        runs = contenders(runs)
     return runs[0]
 
 

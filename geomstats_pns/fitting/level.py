@@ -54,7 +54,7 @@ class Level:
 
     @classmethod
     def first(cls, rows: Rows, width: int) -> "Level":
-        """Return the top level. Distant rows are held at most once, so the others derive from it."""
+        """Return the top level. Distant rows are held only there, and the rest derived."""
         return cls(rows, np.eye(width), rows if rows.is_lazy else None)
 
     def sample(self) -> "Level":

@@ -42,6 +42,9 @@ def hole_test(small: Subsphere, n_rows: int) -> float:
     """
     dim = small.dim
     variance = _angle_variance(dim, small.radius, offset=1)
+    # As the dimension grows, that law closes in on a round cluster's. Without a margin, enough rows
+    # would find a hole in any cluster whose tails are a little light.
+    variance *= 0.7 + 0.6 / dim
     return float(special.chdtr(n_rows - dim - 1, n_rows * small.cost / variance))
 
 

@@ -19,8 +19,6 @@ _N_MESH_STARTS = 4
 _LEAST_NEWTON_COST = 1e-9
 # Rival basins come from rows near the axis, which are rare in higher dimensions.
 _MOST_MESHED_DIM = 5
-# Each such row is a bump in the cost. Among many rows, the bumps are too small to trap a run.
-_SMOOTH_ROWS, _NARROW_BASIN, _WIDE_BASIN = 5000, 0.02, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +62,12 @@ def fit_subspheres(level: Level, kinds: list[bool], tol: float, max_iter: int) -
     """Return the best subsphere of each kind, small or not. All share each pass over the rows."""
     charts = [level.chart(is_small) for is_small in kinds]
     fields = [[_Run(chart, start, tol) for start in _starts(level, chart)] for chart in charts]
-    is_bumpy = level.dim <= _MOST_MESHED_DIM and level.rows.n_rows < _SMOOTH_ROWS
-    basin = _NARROW_BASIN if is_bumpy else _WIDE_BASIN
     for _ in range(max_iter):
         live = [run for field in fields for run in field if not run.converged]
         if not live:
             break
         _advance(level, live)
-        fields = [contenders(field, basin) for field in fields]
+        fields = [contenders(field) for field in fields]
     return [field[0].result() for field in fields]
 
 
@@ -105,7 +101,7 @@ def _starts(level: Level, chart: Chart) -> np.ndarray:
 def _advance(level: Level, runs: list[_Run]) -> None:
     axes, lengths = _axes(np.array([run.trial @ run.chart.directions for run in runs]))
     is_small = np.array([run.chart.is_small for run in runs])
-    # Newton's method takes half the passes, at several times the arithmetic: right for distant rows.
+    # Newton's method takes half the passes and more arithmetic, which suits distant rows.
     is_newton = level.rows.is_lazy and runs[0].chart.values[0] > _LEAST_NEWTON_COST
     found = evaluate(level, axes, is_small, 2 if is_newton else 1)
     for index, run in enumerate(runs):

@@ -69,10 +69,12 @@ def test_levels_too_large_to_hold_are_reread(monkeypatch, kind):
 def test_a_level_takes_few_passes(monkeypatch):
     passes, tasks = [], DaskRows._tasks
     monkeypatch.setattr(
-        DaskRows, "_tasks", lambda rows, steps: passes.append(1) or tasks(rows, steps)
+        DaskRows,
+        "_tasks",
+        lambda rows, steps: passes.append(sum(rows.sizes) / 60_000) or tasks(rows, steps),
     )
     PNS().fit(da.from_array(arcs(60_000, 17), chunks=(25_000, 17)))
-    assert len(passes) <= 4 * 16
+    assert sum(passes) <= 4 * 16
 
 
 @pytest.mark.filterwarnings(

@@ -17,7 +17,9 @@ def error_over_tangent_pca(points):
 
 
 @pytest.mark.parametrize("thinnest", [1.0, 0.7])
-@pytest.mark.parametrize("shape", [(100, 3), (30, 24), (100, 10), (300, 25), (2000, 10)])
+@pytest.mark.parametrize(
+    "shape", [(100, 3), (30, 24), (100, 10), (300, 25), (2000, 10), (20_000, 17)]
+)
 def test_the_default_does_no_harm_on_round_clusters(shape, thinnest):
     assert error_over_tangent_pca(cluster(*shape, thinnest=thinnest)) <= 1.07
 
