@@ -27,8 +27,8 @@ class Level:
 
     Attributes
     ----------
-    top : Rows or None
-        The blocks of the top level, if those below are made from them on each pass and not held.
+    top : Level or None
+        The top level, if rows are distant. They are held only there, and derived on each pass.
     dim : int
         Dimension of the sphere.
     mean, offset : array
@@ -37,7 +37,7 @@ class Level:
         Their total variance, ``1 - |mean|^2``.
     """
 
-    def __init__(self, rows: Rows, frame: np.ndarray, top: Rows | None = None) -> None:
+    def __init__(self, rows: Rows, frame: np.ndarray, top: "Level | None" = None) -> None:
         self.top = top
         self.rows, self.frame, self.dim = rows, frame, frame.shape[1] - 1
         self.own_rows = rows
@@ -52,16 +52,15 @@ class Level:
         self._covariance = raw[1:, 1:] - self.offset[:, None] * self.offset
         self.spread = max(float(self._covariance.trace()), 1e-60)
 
-    @classmethod
-    def first(cls, rows: Rows, width: int) -> "Level":
-        """Return the top level. Distant rows are held only there, and the rest derived."""
-        return cls(rows, np.eye(width), rows if rows.is_lazy else None)
-
     def sample(self) -> "Level":
         """Return a random few of the points: enough to rank starts by."""
         share = _SAMPLE_ROWS / self.rows.n_rows
         if share > 0.5 or self.dropped:
             return self
+        if self.top is not None:
+            return Level(
+                self.top.sample().rows.view(offsets.descend, self.frame).keep(), self.frame
+            )
         if self._sample is None:
             block = self.rows.numbered().gather(_draw, share).T
             self._sample = Level(Rows([block], [block.shape[1]]), self.frame)
@@ -97,14 +96,14 @@ class Level:
             and self.spread > _LEAST_SPREAD
         ):
             return _BorrowingLevel(self, axis, drift, growth)
-        return Level(*self.rebuilt(axis), self.top)
+        return Level(*self.rebuilt(axis), (self.top or self) if self.rows.is_lazy else None)
 
     def rebuilt(self, axis: np.ndarray) -> tuple[Rows, np.ndarray]:
         """Return the rows and the frame of the level below."""
         step = offsets.frame_below(np.array([*self.dropped, axis]))
         frame = self.frame @ step
-        if self.top is not None:
-            return self.top.view(offsets.descend, frame), frame
+        if self.rows.is_lazy:
+            return (self.top or self).rows.view(offsets.descend, frame), frame
         return self.own_rows.view(offsets.descend, step).keep(), frame
 
 

@@ -48,7 +48,7 @@ def fit_nested(
     rows, frame = data.rows.view(offsets.enter, top), np.eye(span.n_optimised)
     dims, axes, decisions = range(span.n_optimised - 1, lowest, -1), [], []
     if dims:
-        level = Level.first(keep_if_room(rows, span.n_optimised), span.n_optimised)
+        level = Level(keep_if_room(rows, span.n_optimised), frame)
     for dim in follow(dims):
         decisions.append(rule.decide(level))
         chosen = decisions[-1].subsphere

@@ -84,7 +84,7 @@ def isotropy_test(small: Subsphere, level: Level, alpha: float, rng: np.random.G
     drawn: list[float] = []
     while len(drawn) < _N_DRAWS and n_larger <= alpha * _N_DRAWS:
         points = Rows.split(backend.to_backend(cluster.rvs(n_rows, random_state=rng)))
-        null = Level.first(points.view(offsets.enter, frame).keep(), width)
+        null = Level(points.view(offsets.enter, frame).keep(), frame)
         drawn.append(_log_z(fit_subspheres(null, [True], 1e-3, 50)[0]))
         n_larger += drawn[-1] > observed
         if len(drawn) >= _MIN_DRAWS and observed > np.mean(drawn) + _OUT_OF_REACH * np.std(drawn):

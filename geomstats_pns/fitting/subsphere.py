@@ -17,6 +17,8 @@ _DIFFUSE = 0.03
 _N_MESH_STARTS = 4
 # Below this cost, rounding spoils the Hessian.
 _LEAST_NEWTON_COST = 1e-9
+# Few rows can leave many minima. Then Dask takes the same path as memory, to end in the same one.
+_LEAST_NEWTON_ROWS = 10_000
 # Rival basins come from rows near the axis, which are rare in higher dimensions.
 _MOST_MESHED_DIM = 5
 
@@ -102,7 +104,8 @@ def _advance(level: Level, runs: list[_Run]) -> None:
     axes, lengths = _axes(np.array([run.trial @ run.chart.directions for run in runs]))
     is_small = np.array([run.chart.is_small for run in runs])
     # Newton's method takes half the passes and more arithmetic, which suits distant rows.
-    is_newton = level.rows.is_lazy and runs[0].chart.values[0] > _LEAST_NEWTON_COST
+    is_distant = level.rows.is_lazy and level.rows.n_rows > _LEAST_NEWTON_ROWS
+    is_newton = is_distant and runs[0].chart.values[0] > _LEAST_NEWTON_COST
     found = evaluate(level, axes, is_small, 2 if is_newton else 1)
     for index, run in enumerate(runs):
         cost, radius, hessian = float(found.costs[index]), float(found.radii[index]), None

@@ -73,7 +73,9 @@ def test_a_level_takes_few_passes(monkeypatch):
         "_tasks",
         lambda rows, steps: passes.append(sum(rows.sizes) / 60_000) or tasks(rows, steps),
     )
-    PNS().fit(da.from_array(arcs(60_000, 17), chunks=(25_000, 17)))
+    points = arcs(60_000, 17)
+    model = PNS().fit(da.from_array(points, chunks=(25_000, 17)))
+    close(model.transform(points[:500]), PNS().fit(points).transform(points[:500]), 1e-5)
     assert sum(passes) <= 4 * 16
 
 
