@@ -1,0 +1,45 @@
+"""Settings of the manual: ``sphinx-build -W docs docs/_build/html``.
+
+Add ``-D plot_gallery=0`` to build it without running the tutorials.
+"""
+
+from importlib.metadata import version
+
+project = "geomstats-pns"
+release = version(project)
+author = "The geomstats-pns developers"
+copyright = author
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.mathjax",
+    # A local MathJax, so that formulas show without a network.
+    "sphinx-mathjax-offline",
+    "sphinx_gallery.gen_gallery",
+    "myst_parser",
+    "numpydoc",
+]
+exclude_patterns = ["_build", "_templates"]
+templates_path = ["_templates"]
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+
+# The docstrings give types and shapes in words.
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+
+sphinx_gallery_conf = {
+    "examples_dirs": "../tutorials",
+    "gallery_dirs": "tutorials",
+    "filename_pattern": r"\d\d_\w+\.py$",
+    "within_subsection_order": "FileNameSortKey",
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = project
+html_show_sourcelink = False
+html_theme_options = {"show_toc_level": 2}

@@ -1,0 +1,50 @@
+"""The Python blocks of the README and the manual run as written.
+
+A page's blocks run in order and share their names. A comment on the line above a block marks it:
+``<!-- needs: torch, dask -->`` runs it only with those modules, and ``<!-- skip: why -->`` never.
+"""
+
+import re
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(
+    r"^(?:<!-- (?P<mark>needs|skip): (?P<note>[^\n]+) -->\n)?```python\n(?P<code>.*?)^```$",
+    re.MULTILINE | re.DOTALL,
+)
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if "```python" in page.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text(encoding="utf-8")
+    blocks = list(BLOCK.finditer(text))
+    assert len(blocks) == text.count("```python")
+
+    names, absent = {"__name__": "__main__"}, set()
+    for block in blocks:
+        # With this padding, a traceback shows the page's own lines.
+        padding = "\n" * text.count("\n", 0, block.start("code"))
+        code = compile(padding + block["code"], str(page), "exec")
+        needed = re.findall(r"\w+", block["note"]) if block["mark"] == "needs" else []
+        missing = {module for module in needed if not find_spec(module)}
+        absent |= missing
+        if block["mark"] != "skip" and not missing:
+            exec(code, names)
+    if absent:
+        pytest.skip(f"some blocks need {', '.join(sorted(absent))}; the others ran")
+
+
+@pytest.mark.parametrize("module", ["", ".plotting", ".patches", ".pns", ".util"])
+def test_the_api_page_has_every_public_name(module):
+    words = re.findall(r"\w+", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
+    assert set(import_module(f"geomstats_pns{module}").__all__) <= set(words)
