@@ -12,6 +12,8 @@ from geomstats_pns.fitting.algebraic import Chart, great_chart, small_chart
 from geomstats_pns.fitting.rows import Rows
 
 _SAMPLE_ROWS = 2048
+# Copies of a row end up no further apart than this.
+_SAME_POINT = 4e-15
 # Rebuilding a level takes rows x dim^2 operations. Above this many, it pays to put that off.
 _COSTLY_REBUILD = 1e6
 _LEAST_BORROWING_DIM = 16
@@ -65,6 +67,14 @@ class Level:
             block = self.rows.numbered().gather(_draw, share).T
             self._sample = Level(Rows([block], [block.shape[1]]), self.frame)
         return self._sample
+
+    def count_distinct(self) -> int:
+        """Return how many different points there are."""
+        # No lattice or symmetry of the data lines up with this direction.
+        direction = np.cos(np.arange(self.dim + 2) ** 2.0) / math.sqrt(self.dim)
+        direction[0] = 0
+        heights = gs.sort(self.rows.gather(_heights, direction))
+        return 1 + int((heights[1:] - heights[:-1] > _SAME_POINT).sum())
 
     def chart(self, is_small: bool) -> Chart:
         """Return the coordinates in which to fit a subsphere of this kind."""
@@ -137,6 +147,10 @@ def _draw(numbered_block: tuple[Array, int], share: float) -> Array:
     block, first_row = numbered_block
     count = math.ceil(share * block.shape[1])
     return block[:, np.random.default_rng(first_row).integers(block.shape[1], size=count)].T
+
+
+def _heights(block: Array, direction: np.ndarray) -> Array:
+    return backend.like(direction, block) @ block
 
 
 def _shorten(block: Array, reading: np.ndarray) -> tuple[Array, Array]:

@@ -18,11 +18,13 @@ _RULES = ("auto", "sequential", "bic", *_KINDS)
 _AMPLE_ROWS = 8
 # Past this likelihood ratio, the p-value is zero in floating point.
 _OVERWHELMING = 1500.0
+# All small spheres together may raise the squared error of one component by this factor.
+_MOST_HARM = 1.04
 
 
 @dataclass(frozen=True)
 class Decision:
-    """The subsphere chosen, and the p-values behind the choice: NaN where a test was not run."""
+    """The subsphere chosen, and the evidence behind the choice: NaN where a test was not run."""
 
     subsphere: Subsphere
     converged: bool
@@ -31,6 +33,7 @@ class Decision:
     p_likelihood_ratio: float = math.nan
     p_hole: float = math.nan
     p_isotropy: float = math.nan
+    error_ratio: float = math.nan
 
 
 class Rule:
@@ -44,11 +47,18 @@ class Rule:
         self.tol = check_real("tol", tol, 0)
         self.max_iter = check_integer("max_iter", max_iter, 1)
         self.rng = as_generator(random_state) if "sequential" in self.by_dim[-1:] else None
-        self.found_isotropic = False
+        self.found_isotropic = self.last_was_great = False
+        self.harm = 1.0
+        self.n_rows = self.n_levels = 0
+        """The rows that count as evidence, and the levels to decide. The top level sets both."""
 
     def decide(self, level: Level) -> Decision:
         """Return the subsphere for this level."""
-        n_rows, rule = level.rows.n_rows, self.by_dim[level.dim]
+        rule = self.by_dim[level.dim]
+        if not self.n_levels:
+            self.n_levels = level.dim - 1
+            self.n_rows = level.count_distinct() if rule == "auto" else level.rows.n_rows
+        n_rows = self.n_rows
         # Any dim + 1 points lie on a small sphere, which therefore says nothing.
         if self.found_isotropic or (rule == "auto" and n_rows <= level.dim + 1):
             rule = "great"
@@ -63,19 +73,21 @@ class Rule:
             ratio = significance.likelihood_ratio(small_cost, least_great_cost, n_rows)
             return ratio > _OVERWHELMING and not level.dropped
 
-        kinds = [True] if great_is_beaten(level.chart(True).values[0]) else [True, False]
-        small, *great = self._fit(level, *kinds)
+        # Fits made together share their passes, and one great level is a sign of another.
+        needs_great = self.last_was_great or not great_is_beaten(level.chart(True).values[0])
+        small, *great = self._fit(level, *([True, False] if needs_great else [True]))
         if not great and not great_is_beaten(small.cost):
             great = self._fit(level, False)
         ratio = significance.likelihood_ratio(
             small.cost, great[0].cost if great else least_great_cost, n_rows
         )
-        is_small, p_values = self._judge(rule, ratio, small, level)
+        is_small, evidence = self._judge(rule, ratio, small, level)
+        self.last_was_great = not is_small
         if not is_small and not great:
             great = self._fit(level, False)
         converged = all(fit.converged for fit in [small, *great])
         n_iter = max(fit.n_iter for fit in [small, *great])
-        return Decision(small if is_small else great[0], converged, n_iter, **p_values)
+        return Decision(small if is_small else great[0], converged, n_iter, **evidence)
 
     def _fit(self, level: Level, *kinds: bool) -> list[Subsphere]:
         return fit_subspheres(level, list(kinds), self.tol, self.max_iter)
@@ -84,20 +96,29 @@ class Rule:
         self, rule: str, ratio: float, small: Subsphere, level: Level
     ) -> tuple[bool, dict[str, float]]:
         """Run the rule's tests in order until one fails; tell whether the sphere is small."""
-        n_rows = level.rows.n_rows
-        p_values = {"p_likelihood_ratio": significance.likelihood_ratio_test(ratio)}
+        n_rows, alpha = self.n_rows, self.alpha
+        found = {"p_likelihood_ratio": significance.likelihood_ratio_test(ratio)}
         if rule == "bic":
-            return ratio > math.log(n_rows), p_values
-        if p_values["p_likelihood_ratio"] > self.alpha:
-            return False, p_values
+            return ratio > math.log(n_rows), found
+        if found["p_likelihood_ratio"] > alpha:
+            return False, found
         if self.rng is not None:
-            p_values["p_isotropy"] = significance.isotropy_test(small, level, self.alpha, self.rng)
-            self.found_isotropic = p_values["p_isotropy"] > self.alpha
-        else:
-            p_values["p_hole"] = significance.hole_test(small, n_rows)
-            if p_values["p_hole"] <= self.alpha and n_rows < _AMPLE_ROWS * level.dim**2:
-                p_values["p_isotropy"] = significance.isotropy_bound(small, level)
-        return max(p_values.values()) <= self.alpha, p_values
+            found["p_isotropy"] = significance.isotropy_test(small, level, alpha, self.rng)
+            self.found_isotropic = found["p_isotropy"] > alpha
+            return not self.found_isotropic, found
+
+        found["p_hole"] = significance.hole_test(small, n_rows)
+        if found["p_hole"] <= alpha and n_rows < _AMPLE_ROWS * level.dim**2:
+            # Every level is another chance for few rows to look thin.
+            bound = significance.isotropy_bound(small, level, n_rows)
+            found["p_isotropy"] = min(self.n_levels * bound, 1.0)
+        if max(found.values()) > alpha:
+            return False, found
+        found["error_ratio"] = significance.error_ratio(small, level)
+        harm = self.harm * max(found["error_ratio"], 1)
+        if harm <= _MOST_HARM:
+            self.harm = harm
+        return harm <= _MOST_HARM, found
 
 
 def _rules_by_dim(subsphere: Any, dim: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tests of whether a small sphere is more than an accident of the sample. Each gives a p-value."""
+"""Evidence on whether a small sphere is more than an accident of the sample, and worth having."""
 
 import functools
 import math
@@ -20,6 +20,8 @@ _MIN_DRAWS = 5
 _OUT_OF_REACH = 10.0
 # Mean and standard deviation of the Tracy-Widom law for real matrices.
 _TRACY_WIDOM = (-1.2065, 1.2680)
+# The best great circle of a subsphere lies close to the span of this many leading directions.
+_N_LEADING = 4
 
 
 def likelihood_ratio(small_cost: float, great_cost: float, n_rows: int) -> float:
@@ -48,14 +50,14 @@ def hole_test(small: Subsphere, n_rows: int) -> float:
     return float(special.chdtr(n_rows - dim - 1, n_rows * small.cost / variance))
 
 
-def isotropy_bound(small: Subsphere, level: Level) -> float:
+def isotropy_bound(small: Subsphere, level: Level, n_rows: int) -> float:
     """Test that a round cluster of the same spread could look this thin, in closed form.
 
     A round cluster is thinnest across the ring around its centre. Were it that thin in all of its
     directions, the best fit would cost the least eigenvalue of a Wishart matrix, whose logarithm
     is close to Tracy-Widom. So the test errs on the side of great spheres.
     """
-    n_rows, width = level.rows.n_rows, small.dim + 1
+    width = small.dim + 1
     variance = _angle_variance(width - 1, math.asin(min(level.spread, 1) ** 0.5), offset=0)
     rows, columns = math.sqrt(n_rows - 0.5), math.sqrt(width - 0.5)
     edge = variance * (rows - columns) ** 2 / n_rows
@@ -90,6 +92,33 @@ def isotropy_test(small: Subsphere, level: Level, alpha: float, rng: np.random.G
         if len(drawn) >= _MIN_DRAWS and observed > np.mean(drawn) + _OUT_OF_REACH * np.std(drawn):
             break
     return n_larger / len(drawn)
+
+
+def error_ratio(small: Subsphere, level: Level) -> float:
+    """Estimate the squared error of one component inside this small sphere, over that without it.
+
+    A hole can be real and still not help. Where the data surround it in many directions, as counts
+    do, a circle on the ring is further from most rows than their centre is. Each error is that of
+    the best great circle, from the second moments.
+    """
+    chart = level.chart(False)
+    values, directions = chart.values, chart.directions
+    along = directions @ small.axis
+    leading = directions[-_N_LEADING:] - along[-_N_LEADING:, None] * small.axis
+    moments = np.linalg.svdvals(np.sqrt(values[-_N_LEADING:, None]) * leading) ** 2
+    off_plane = moments[2:].sum() + values[:-_N_LEADING] @ (1 - along[:-_N_LEADING] ** 2)
+    mean = level.mean - (level.mean @ small.axis) * small.axis
+    inside = small.cost + _circle_error(moments[:2].sum(), off_plane, mean)
+    return inside / _circle_error(values[-2:].sum(), values[:-2].sum() + ROUNDING**2, level.mean)
+
+
+def _circle_error(in_plane: float, off_plane: float, mean: np.ndarray) -> float:
+    """Return the mean squared chord to a great circle, from mean squares in and off its plane."""
+    in_plane += 1e-200
+    reach = math.sqrt(in_plane / (in_plane + off_plane))
+    # The mean length in the plane falls short of its RMS: for centred points, as in Rayleigh's law.
+    shortfall = (1 - math.sqrt(math.pi) / 2) * max(1 - mean @ mean / in_plane, 0)
+    return float(2 * off_plane * (1 / (1 + reach) + shortfall * reach))
 
 
 def _log_z(small: Subsphere) -> float:

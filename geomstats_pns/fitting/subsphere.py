@@ -15,6 +15,8 @@ _CONTENDER = 6.0
 # Past this ratio of cost to squared radius, the algebraic fit no longer finds every basin.
 _DIFFUSE = 0.03
 _N_MESH_STARTS = 4
+# A sample cannot rank starts whose costs are within this factor.
+_SAMPLING_NOISE = 1.15
 # Below this cost, rounding spoils the Hessian.
 _LEAST_NEWTON_COST = 1e-9
 # Few rows can leave many minima. Then Dask takes the same path as memory, to end in the same one.
@@ -95,9 +97,20 @@ def _starts(level: Level, chart: Chart) -> np.ndarray:
 
     mesh = MESH @ starts
     mesh = mesh[mesh**2 @ values <= _CONTENDER * values[0]]
-    axes, _ = _axes(mesh @ chart.directions)
-    costs = evaluate(level.sample(), axes, np.full(len(mesh), chart.is_small)).costs
-    return np.concatenate([starts, mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
+    sample = level.sample()
+    mesh, costs = _ranked(sample, chart, mesh)
+    tied = mesh[costs <= _SAMPLING_NOISE * costs[0]]
+    if sample is not level and len(tied) > _N_MESH_STARTS:
+        mesh, _ = _ranked(level, chart, tied)
+    return np.concatenate([starts, mesh[:_N_MESH_STARTS]])
+
+
+def _ranked(level: Level, chart: Chart, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the starts and their costs, cheapest first."""
+    axes, _ = _axes(starts @ chart.directions)
+    costs = evaluate(level, axes, np.full(len(starts), chart.is_small)).costs
+    order = np.argsort(costs)
+    return starts[order], costs[order]
 
 
 def _advance(level: Level, runs: list[_Run]) -> None:

@@ -11,7 +11,13 @@ from geomstats_pns.fitting.scores import N_ERRORS
 from geomstats_pns.fitting.span import Span
 from geomstats_pns.learning.report import Report, formatted
 
-_P_VALUES = ("p_likelihood_ratio", "p_hole", "p_isotropy")
+# Columns of ``levels_``, and their headings in a summary.
+_EVIDENCE = {
+    "p_likelihood_ratio": "p ratio",
+    "p_hole": "p hole",
+    "p_isotropy": "p isotropy",
+    "error_ratio": "error ratio",
+}
 _MOST_LEVELS_SHOWN = 14
 
 
@@ -22,7 +28,7 @@ class Levels:
     dim: int
     n_filled: int
     is_small: np.ndarray
-    p_values: np.ndarray
+    evidence: np.ndarray
     n_iter: np.ndarray
     converged: np.ndarray
     left_out: float
@@ -31,12 +37,12 @@ class Levels:
     def of(cls, fit: NestedFit, span: Span, dim: int) -> "Levels":
         """Collect the record of a fit."""
         chosen = [decision.subsphere for decision in fit.decisions]
-        p_values = [[getattr(decision, name) for name in _P_VALUES] for decision in fit.decisions]
+        evidence = [[getattr(decision, name) for name in _EVIDENCE] for decision in fit.decisions]
         return cls(
             dim,
             span.n_filled,
             np.array([subsphere.is_small for subsphere in chosen], dtype=bool),
-            np.reshape(p_values, (-1, len(_P_VALUES))),
+            np.reshape(evidence, (-1, len(_EVIDENCE))),
             np.array([decision.n_iter for decision in fit.decisions], dtype=int),
             np.array([decision.converged for decision in fit.decisions], dtype=bool),
             fit.spread.left_out,
@@ -52,7 +58,7 @@ class Levels:
             status = "principal axis" if index + 2 < self.n_filled else "outside the span"
             row = _great_row(index + 2, radii[index], residuals[index], status)
             if (order := n_optimised - 1 - index) >= 0:
-                row |= dict(zip(_P_VALUES, self.p_values[order], strict=True))
+                row |= dict(zip(_EVIDENCE, self.evidence[order], strict=True))
                 row["subsphere"] = "small" if self.is_small[order] else "great"
                 row["n_iter"] = self.n_iter[order]
                 row["status"] = "converged" if self.converged[order] else "not converged"
@@ -63,7 +69,7 @@ class Levels:
 def _great_row(dim: int, radius: float, residual: float, status: str) -> dict[str, object]:
     start = {"dimension": dim, "subsphere": "great", "radius": radius}
     end = {"residual": residual, "n_iter": 0, "status": status}
-    return start | dict.fromkeys(_P_VALUES, math.nan) | end
+    return start | dict.fromkeys(_EVIDENCE, math.nan) | end
 
 
 def summarize(
@@ -104,7 +110,7 @@ def _level_parts(levels: pd.DataFrame) -> list[str | pd.DataFrame]:
         "radius": formatted(shown["radius"], ".4g"),
         "residual": formatted(shown["residual"], ".3g"),
     }
-    for name, heading in zip(_P_VALUES, ["p ratio", "p hole", "p isotropy"], strict=True):
+    for name, heading in _EVIDENCE.items():
         if shown[name].notna().any():
-            table[heading] = formatted(shown[name], ".2g")
+            table[heading] = formatted(shown[name], ".2f" if name == "error_ratio" else ".2g")
     return [text, pd.DataFrame(table | {"status": list(shown["status"])})]

@@ -88,7 +88,7 @@ RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "ShapeDomain": (ShapeDomain, ("alignment",)),
     "Levels": (
         Levels,
-        ("dim", "n_filled", "is_small", "p_values", "n_iter", "converged", "left_out"),
+        ("dim", "n_filled", "is_small", "evidence", "n_iter", "converged", "left_out"),
     ),
 }
 """Each frozen dataclass, and names for its fields in their order."""

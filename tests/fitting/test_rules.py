@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold, cross_val_score
 
 from geomstats_pns import PNS, TangentPCA
 from geomstats_pns.util import make_nested_spheres
-from tests.samples import arcs, cities, close, cluster
+from tests.samples import arcs, cities, close, cluster, uniform, unit
 
 
 def error_over_tangent_pca(points):
@@ -22,6 +22,43 @@ def error_over_tangent_pca(points):
 )
 def test_the_default_does_no_harm_on_round_clusters(shape, thinnest):
     assert error_over_tangent_pca(cluster(*shape, thinnest=thinnest)) <= 1.07
+
+
+SHELLS = {
+    "counts": lambda rng, width: np.sqrt(rng.multinomial(width, np.ones(width) / width, 1000)),
+    "cube": lambda rng, width: 1 + rng.random((1000, width)),
+    "wide": lambda rng, width: cluster(2000, width, spread=0.4),
+}
+
+
+@pytest.mark.parametrize("width", [10, 30])
+@pytest.mark.parametrize("kind", SHELLS)
+def test_the_default_takes_no_ring_around_a_hollow_cluster(kind, width, rng):
+    assert error_over_tangent_pca(unit(SHELLS[kind](rng, width))) <= 1.07
+
+
+def test_a_ring_that_is_refused_shows_its_error_ratio(rng):
+    top = PNS().fit(unit(SHELLS["cube"](rng, 30))).levels_.iloc[0]
+    assert top["subsphere"] == "great"
+    assert top["p_hole"] < 1e-6
+    assert top["error_ratio"] == pytest.approx(1.55, abs=0.1)
+
+
+@pytest.mark.parametrize("shape", [(20, 60), (50, 200), (60, 50)])
+def test_many_levels_do_not_add_up_to_a_false_ring(shape):
+    n_rows, width = shape
+    for seed in range(5):
+        points = cluster(n_rows + 300, width, spread=0.5 / width**0.5, seed=seed)
+        train, test = points[:n_rows], points[n_rows:]
+        ours, theirs = (kind(None, 1).fit(train).score(test) for kind in (PNS, TangentPCA))
+        assert ours / theirs <= 1.07
+
+
+def test_copies_of_rows_are_no_evidence():
+    points = cluster(30, 24)
+    once, often = (PNS().fit(np.tile(points, (count, 1))).levels_ for count in (1, 5))
+    assert list(often["subsphere"]) == list(once["subsphere"])
+    np.testing.assert_allclose(often["p_likelihood_ratio"], once["p_likelihood_ratio"], rtol=1e-4)
 
 
 def test_the_default_keeps_the_gain_on_curved_data():
@@ -58,6 +95,16 @@ def test_sequential_stops_testing_once_the_data_are_isotropic():
 def test_sequential_is_repeatable():
     first, second = (PNS(subsphere="sequential").fit(cluster(40, 4)).levels_ for _ in range(2))
     assert first.equals(second)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_starts_for_many_diffuse_rows_do_not_depend_on_their_order(seed, rng):
+    points = uniform(6000, 3, seed)
+    first, second = (
+        PNS(subsphere="small").fit(rows).transform(points)
+        for rows in (points, rng.permutation(points))
+    )
+    close(first, second, 1e-4)
 
 
 def test_a_list_runs_from_the_top_down():
