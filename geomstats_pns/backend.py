@@ -202,6 +202,18 @@ def scale_rows(rows: Array, factors: Array) -> Array:
     return rows * factors[:, None]
 
 
+def centre_full_columns(rows: Array, center: np.ndarray) -> tuple[Array, np.ndarray]:
+    """Centre the columns of CSR rows that hold no zero; return the rows and the rest of ``center``.
+
+    Only such a column can lie so far from zero, for its spread, that centring later loses digits.
+    """
+    is_full = np.bincount(rows.indices, minlength=len(center)) == rows.shape[0]
+    if not is_full.any():
+        return rows, center
+    data = rows.data - (center * is_full)[rows.indices]
+    return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape), center * ~is_full
+
+
 def transposed_product(rows: Array, columns: np.ndarray) -> Array:
     """Return ``(rows @ columns).T`` as a fresh, contiguous array of the backend."""
     if sparse.issparse(rows):

@@ -31,7 +31,9 @@ class Solver:
 
     def __post_init__(self) -> None:
         check_choice("svd_solver", self.name, ["auto", *_IS_FULL])
-        check_real("tol", self.tol, 0)
+        # Zero, scikit-learn's default, asks for all the digits that rounding leaves.
+        if isinstance(self.tol, bool) or self.tol != 0:
+            check_real("tol, if not zero,", self.tol, 0)
         if self.iterated_power != "auto":
             check_integer('iterated_power, if not "auto",', self.iterated_power, 1)
 
@@ -74,6 +76,7 @@ def whitening_gains(
     if mean is None:
         noise = max(precision, LEAST_SPREAD) ** 2
     else:
-        magnitudes = components**2 @ (mean**2 + variances @ components**2)
-        noise = np.maximum((4 * precision) ** 2 * magnitudes, LEAST_SPREAD**2 * variances[0])
+        # An offset is rounded about once; the spread may have been through some arithmetic.
+        magnitudes = components**2 @ (mean**2 + 16 * variances @ components**2)
+        noise = np.maximum(precision**2 * magnitudes, LEAST_SPREAD**2 * variances[0])
     return (variances > noise) / np.sqrt(np.where(variances > 0, variances, 1))

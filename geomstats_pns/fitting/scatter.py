@@ -14,12 +14,20 @@ from geomstats_pns.geometry.sphere import to_tangent
 OFFSET = 16.0
 """Past this ratio of squared mean to variance, subtracting the mean afterwards costs digits."""
 
+_FAR = 1e8
 _FEW_ENTRIES, _CHUNK_ENTRIES = 2**12, 2**20
 
 
 def column_sums(block: Array) -> Array:
     """Sum a block's rows."""
     return backend.filled(block.shape[0], 1, block) @ block
+
+
+def refined_mean(rows: Rows, mean: np.ndarray) -> np.ndarray:
+    """Return the mean to its last digit, where the error of a plain sum would pass for variance."""
+    if mean @ mean <= _FAR * rows.first(_rough_variance, mean):
+        return mean
+    return mean + rows.mean(_centred_sums, mean)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +104,16 @@ def _centre(block: Array, center: np.ndarray) -> Array:
 
 def _coordinates(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
     if sparse.issparse(block):
+        block, center = backend.centre_full_columns(block, center)
         return block @ axes - center @ axes
     return _centre(block, center) @ backend.like(axes, block)
+
+
+def _centred_sums(block: Array, center: np.ndarray) -> Array:
+    if sparse.issparse(block):
+        block, center = backend.centre_full_columns(block, center)
+        return column_sums(block) - block.shape[0] * center
+    return column_sums(_centre(block, center))
 
 
 def _sums_and_gram(rows: Array) -> Array:
@@ -114,8 +130,9 @@ def _moments_along(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
 
 def _scatter_times(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
     if sparse.issparse(block):
-        # Centring one side is enough: the other's centre sums to zero, or lies along the normal.
-        return block.T @ _coordinates(block, center, axes)
+        block, center = backend.centre_full_columns(block, center)
+        coordinates = block @ axes - center @ axes
+        return block.T @ coordinates - np.outer(center, coordinates.sum(0))
     centred = _centre(block, center)
     return centred.T @ (centred @ backend.like(axes, block))
 

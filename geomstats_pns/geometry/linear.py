@@ -55,7 +55,8 @@ class LinearMap(SpanningMap):
         """Return the scores of rows."""
         encoder = self.encoder
         if sparse.issparse(rows):
-            return (rows @ encoder - self.mean @ encoder).astype(rows.dtype, copy=False)
+            centred, rest = backend.centre_full_columns(rows, self.mean)
+            return (centred @ encoder - rest @ encoder).astype(rows.dtype, copy=False)
         if not self.is_offset:
             scores = backend.project(rows, backend.like(encoder, rows))
             return scores - backend.like(self.mean @ encoder, rows)

@@ -10,7 +10,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
 from geomstats_pns.fitting.linear import whitening_gains
 from geomstats_pns.fitting.rows import Rows
-from geomstats_pns.fitting.scatter import Scatter, column_sums
+from geomstats_pns.fitting.scatter import Scatter, column_sums, refined_mean
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.principal import PrincipalEstimator
 from geomstats_pns.learning.reducer import most_components
@@ -171,7 +171,7 @@ def _checked_mean(rows: Rows) -> np.ndarray:
         raise ValueError(
             f"X has values of size {size:.0e}, whose squares float64 cannot hold. Rescale it."
         )
-    return mean
+    return refined_mean(rows, mean)
 
 
 def _largest_of_first_rows(block: Array) -> float:

@@ -57,7 +57,7 @@ class PrincipalEstimator(Variances):
         variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
         total = found.total * unbiased
         # Rows that differ only by rounding have no variance to share out.
-        magnitude = scatter.center @ scatter.center if normal is None else 1.0
+        magnitude = found.axes[:, 0] ** 2 @ scatter.center**2 if normal is None else 1.0
         shares = variances / (total if total > _EQUAL_ROWS**2 * magnitude else np.inf)
         count = chosen_components(self.n_components, most, shares)
         variances, axes = variances[:count], found.axes[:, :count]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import decomposition
 from sklearn.datasets import load_digits, load_wine
 from sklearn.exceptions import ConvergenceWarning
@@ -62,6 +63,20 @@ def test_a_large_offset_in_float32_cancels_nothing(svd_solver):
     close(PCA(svd_solver=svd_solver).fit(rows).explained_variance_, [20 / 39, 5 / 39], 1e-14)
 
 
+@solvers
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", [(5000, 60), (50, 200)])
+@pytest.mark.parametrize(("offset", "spread"), [(1e9, 3), (1.7e18 + 12345, 0)])
+def test_one_column_far_from_zero_changes_nothing(rng, offset, spread, shape, form, svd_solver):
+    far = rng.standard_normal(shape) * (rng.random(shape) < 0.1) * 10 * 0.8 ** np.arange(shape[1])
+    far[:, 7] = offset + spread * rng.standard_normal(len(far))
+    near = far - offset * np.eye(shape[1])[7]
+    model, expected = PCA(3, svd_solver=svd_solver, tol=1e-10).fit(form(far)), PCA(3).fit(near)
+    close(model.components_, expected.components_, 1e-9)
+    close(model.explained_variance_ratio_, expected.explained_variance_ratio_, 1e-12)
+    close(model.transform(form(far)), expected.transform(near), 1e-7)
+
+
 def test_float32_scores_are_centred_despite_an_offset(rng):
     rows = (rng.standard_normal((500, 3)) + 1e5).astype(np.float32)
     close(PCA().fit_transform(rows).mean(0), 0, 1e-6)
@@ -80,6 +95,23 @@ def test_whitening_nearly_singular_data(rng, svd_solver):
 def test_whitening_drops_float32_rounding(rng):
     rows = (rng.standard_normal((500, 2)) @ rotation(4, 0)[:2] + 5).astype(np.float32)
     close(PCA(whiten=True).fit_transform(rows).std(0, ddof=1), [1, 1, 0, 0], 1e-5)
+
+
+def test_whitening_keeps_an_axis_a_few_float32_steps_wide(rng):
+    rows = (rng.standard_normal((2000, 3)) * [1, 0.03, 0] @ rotation(3, 0) + 1e5).astype(np.float32)
+    close(PCA(whiten=True).fit_transform(rows).std(0, ddof=1), [1, 1, 0], 1e-4)
+
+
+@solvers
+def test_scikit_learns_default_tolerance_asks_for_every_digit(svd_solver):
+    rows = decaying(200, 100)
+    close(
+        PCA(3, tol=0.0, svd_solver=svd_solver).fit(rows).components_,
+        PCA(3).fit(rows).components_,
+        1e-12,
+    )
+    with pytest.raises(ValueError, match="tol"):
+        PCA(tol=-1, svd_solver=svd_solver).fit(rows)
 
 
 def test_constant_rows_score_zero():
