@@ -26,6 +26,27 @@ _DIFFUSE = 0.1
 _N_MESH_STARTS = 4
 
 
+class _Run(Descent):
+    """Takes its first curvatures from PCA, scaled up since far rows pull harder than when flat."""
+
+    pull: float
+    """The variance along the trial, with each row weighted by ``angle / (sine * cosine)``."""
+
+    def __init__(self, start: np.ndarray, values: np.ndarray, tol: float) -> None:
+        # In flat space, the cost of a direction is the variance that it leaves.
+        super().__init__(start, values.sum() - values, tol)
+        self.values = values
+
+    def _first_inverse_hessian(self, cost: float) -> np.ndarray:
+        variance = self.values @ self.point**2
+        gaps = abs(self.values - variance) * (self.pull / (variance + 1e-200))
+        # The model's gaps mean nothing below its own error.
+        gaps = np.maximum(gaps, 0.1 * abs(self.pull - variance) + 1e-6 * cost)
+        own = abs(self.point).argmax()
+        gaps[own] = np.delete(gaps, own).min()
+        return 0.5 / (gaps + 1e-200)
+
+
 def fit_geodesics(
     data: Directions, span: Span, count: int, tol: float, max_iter: int
 ) -> tuple[NestedSpheres, Spread, list[Descent]]:
@@ -72,8 +93,7 @@ def _best_direction(
         starts = np.concatenate([starts[:2], mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
     else:
         starts = starts[:2]
-    # In flat space, the cost of a direction is the variance that it leaves.
-    runs = [Descent(start, values.sum() - values, tol) for start in starts]
+    runs = [_Run(start, values, tol) for start in starts]
     for _ in range(max_iter):
         live = [run for run in runs if not run.converged]
         if not live:
@@ -81,7 +101,8 @@ def _best_direction(
         results = rows.mean(_sums, _reading(np.array([run.trial for run in live]) @ axes.T))
         for run, sums in zip(live, results, strict=True):
             pull = sums[3:] @ axes
-            gradient = 2 * ((pull @ run.trial) * run.trial - pull)
+            run.pull = pull @ run.trial
+            gradient = 2 * (run.pull * run.trial - pull)
             run.update(sums[0], gradient, 1e-15 * (values.sum() + sums[0]))
         runs = contenders(runs)
     return runs[0]

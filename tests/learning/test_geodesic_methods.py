@@ -125,3 +125,8 @@ def test_exact_pga_scores_are_nested_and_ignore_rotation():
 def test_exact_pga_says_when_it_did_not_converge():
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         ExactPGA(max_iter=1).fit(cities())
+
+
+@pytest.mark.parametrize("shape", [(600, 3000), (1000, 600)])
+def test_exact_pga_converges_on_a_flat_spectrum(shape):
+    assert ExactPGA(n_components=20).fit(uniform(*shape)).n_iter_ < 100
