@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import geomstats.backend as gs
 import numpy as np
@@ -77,13 +77,19 @@ def frechet_mean(data: Directions, weights: Array | None, tol: float, max_iter: 
         runs += [MeanRun(start, data.width - 1) for start in starts[lowest]]
         descend(rows, angle_sums, runs[1:], tol, max_iter)
 
+    mean = lowest_of(runs, sphere.dist)
+    if mean.variance > _TIGHT:
+        return mean
+    return replace(mean, variance=float(rows.sum(squared_distances, mean.point)))
+
+
+def lowest_of(runs: list[MeanRun], distance: Callable[[np.ndarray, np.ndarray], Array]) -> Mean:
+    """Return the best of finished runs, and whether another did as well at some distance."""
     lowest_cost = min(run.cost for run in runs)
     ties = [run for run in runs if run.cost <= lowest_cost + _TIE]
     best = max(ties, key=lambda run: run.converged)
-    is_unique = all(sphere.dist(run.point, best.point) < _APART for run in ties)
-    point = sphere.normalize(best.point)
-    variance = best.cost if best.cost > _TIGHT else float(rows.sum(squared_distances, point))
-    return Mean(point, variance, is_unique, best.n_iter, best.converged)
+    is_unique = all(run is best or distance(run.point, best.point) < _APART for run in ties)
+    return Mean(sphere.normalize(best.point), best.cost, is_unique, best.n_iter, best.converged)
 
 
 def descend(rows: Rows, sums_of: Sums, runs: list[MeanRun], tol: float, max_iter: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import geomstats.backend as gs
 import numpy as np
@@ -13,10 +14,20 @@ from geomstats_pns.fitting.directions import Directions, hold_if_small
 from geomstats_pns.fitting.linear import with_signs
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.procrustes import ShapeMap, align, as_landmarks, overlaps
+from geomstats_pns.geometry.procrustes import (
+    ShapeMap,
+    align,
+    as_landmarks,
+    kendall_dist,
+    overlap_matrix,
+    to_preshapes,
+)
 from geomstats_pns.geometry.rotations import nearest_rotations
 
-_TOL = 1e-9
+_TOL, _ROUNDING = 1e-9, 1e-14
+# In thousands of trials, no rival minimum arose until the cost was 0.6 of the mean's girth.
+_DIFFUSE = 0.4
+_FEWEST_STARTS, _MOST_STARTS, _SEARCHED_ENTRIES = 4, 48, 2**20
 
 Loss = Callable[[Array], tuple[Array, Array]]
 """From the cosines of distances: each one's cost, and minus half its slope."""
@@ -50,22 +61,41 @@ def aligned_to(preshapes: Rows, alignment: ShapeMap, precision: float) -> Direct
 def _mean_shape(
     rows: Rows, loss: Loss, start: np.ndarray, ambient_dim: int, tol: float, max_iter: int
 ) -> means.Mean:
-    def aligned_sums(pair: tuple[Array, Array], points: np.ndarray) -> Array:
-        # Each rotation is optimal, so its own change adds nothing to the gradient.
-        block, weights = pair
-        products = overlaps(block, backend.like(points[0], block), ambient_dim)
-        rotations = nearest_rotations(products).reshape((len(block), -1))
-        losses, slopes = loss(sphere.inner(products.reshape(rotations.shape), rotations)[:, 0])
-        weights = backend.like(weights, block)
-        # The weighted sum of the rotated specimens, without rotating any of them.
-        mixed = block.T @ (rotations * (slopes * weights)[:, None])
-        pull = gs.einsum("kiij->kj", mixed.reshape((-1, *[ambient_dim] * 3)))
-        return gs.concatenate([(losses @ weights)[None], pull.reshape(-1)])[None]
+    """Descend from ``start`` and, if the specimens are diffuse, from many other shapes too."""
+    sums, width = partial(_aligned_sums, loss, ambient_dim), len(start)
+    runs = [means.MeanRun(start, width)]
+    means.descend(rows, sums, runs, tol, max_iter)
+    if runs[0].cost > _DIFFUSE * _girth(runs[0].point, ambient_dim) + _ROUNDING:
+        count = np.clip(_SEARCHED_ENTRIES // (rows.n_rows * width), _FEWEST_STARTS, _MOST_STARTS)
+        starts = to_preshapes(np.random.default_rng(0).standard_normal((count, width)), ambient_dim)
+        runs += [means.MeanRun(start, width) for start in starts]
+        means.descend(rows, sums, runs[1:], tol, max_iter)
+    mean = means.lowest_of(runs, partial(kendall_dist, ambient_dim=ambient_dim))
+    return replace(mean, point=_in_standard_pose(mean.point, ambient_dim))
 
-    run = means.MeanRun(start, len(start))
-    means.descend(rows, aligned_sums, [run], tol, max_iter)
-    point = _in_standard_pose(sphere.normalize(run.point), ambient_dim)
-    return means.Mean(point, run.cost, True, run.n_iter, run.converged)
+
+def _aligned_sums(
+    loss: Loss, ambient_dim: int, pair: tuple[Array, Array], points: np.ndarray
+) -> Array:
+    """For each point: the weighted loss, then the pull of the specimens when rotated to it."""
+    block, weights = pair
+    weights, n_points = backend.like(weights, block), len(points)
+    products = block @ overlap_matrix(backend.like(points, block), ambient_dim)
+    rotations = nearest_rotations(products.reshape((-1, ambient_dim, ambient_dim)))
+    rotations = rotations.reshape((len(block), n_points, -1))
+    losses, slopes = loss(gs.einsum("npi,npi->np", products.reshape(rotations.shape), rotations))
+    # Each rotation is optimal, so its own change adds nothing to the gradient. This is the weighted
+    # sum of the rotated specimens, without rotating any of them.
+    mixed = block.T @ (rotations * (slopes * weights[:, None])[..., None]).reshape(products.shape)
+    mixed = mixed.reshape((-1, ambient_dim, n_points, ambient_dim, ambient_dim))
+    pulls = gs.einsum("kipij->pkj", mixed).reshape((n_points, -1))
+    return gs.concatenate([(weights @ losses)[:, None], pulls], axis=1)
+
+
+def _girth(point: np.ndarray, ambient_dim: int) -> float:
+    """Return a shape's least moment of inertia: how firmly it fixes the rotation of a specimen."""
+    moments = np.linalg.eigvalsh(backend.gram(as_landmarks(point, ambient_dim)))
+    return float(moments[:2].sum())
 
 
 def _in_standard_pose(point: np.ndarray, ambient_dim: int) -> np.ndarray:

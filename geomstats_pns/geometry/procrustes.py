@@ -39,20 +39,23 @@ def to_preshapes(rows: Array, ambient_dim: int) -> Array:
     return sphere.normalize(centered(centered(rows, ambient_dim), ambient_dim))
 
 
-def overlaps(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
+def overlap_matrix(targets: Array, ambient_dim: int) -> Array:
+    """Return the matrix that takes a flat configuration to its flat overlap with each target."""
+    landmarks = as_landmarks(targets, ambient_dim).swapaxes(0, 1)
+    identity = backend.like(np.eye(ambient_dim)[:, None, :, None], targets)
+    return (landmarks[:, None, :, None, :] * identity).reshape((targets.shape[1], -1))
+
+
+def _overlaps(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
     """Return ``configuration.T @ target`` for flat configurations: ``[..., m, m]``."""
-    landmarks = as_landmarks(targets, ambient_dim)
     if targets.ndim > 1:
-        return as_landmarks(preshapes, ambient_dim).mT @ landmarks
-    # With one target, this is a single large product.
-    spread = landmarks[:, None, None, :] * backend.like(np.eye(ambient_dim)[..., None], targets)
-    products = preshapes @ spread.reshape((len(targets), ambient_dim**2))
-    return as_landmarks(products, ambient_dim)
+        return as_landmarks(preshapes, ambient_dim).mT @ as_landmarks(targets, ambient_dim)
+    return as_landmarks(preshapes @ overlap_matrix(targets[None], ambient_dim), ambient_dim)
 
 
 def align(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
     """Rotate flat configurations, without reflection, as close as they go to flat ``targets``."""
-    rotations = nearest_rotations(overlaps(preshapes, targets, ambient_dim))
+    rotations = nearest_rotations(_overlaps(preshapes, targets, ambient_dim))
     turned = as_landmarks(preshapes, ambient_dim) @ rotations
     return turned.reshape((*turned.shape[:-2], preshapes.shape[-1]))
 

@@ -1,5 +1,6 @@
 """What the adapters share: a map to the sphere and back, and the geometry of the raw data."""
 
+import re
 from typing import Any
 
 from sklearn.utils.validation import validate_data
@@ -11,6 +12,8 @@ from geomstats_pns.fitting.directions import read_directions, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, frechet_mean
 from geomstats_pns.geometry import sphere
 from geomstats_pns.validation import check_directions
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 
 
 class Adapter(InvertibleTransformer):
@@ -92,6 +95,11 @@ class Adapter(InvertibleTransformer):
 
     def _check_coordinates(self, block: Array, first_row: int) -> Array:
         return check_directions(block, first_row)[0]
+
+
+def words_of(name: Any) -> list[str]:
+    """Split a column's name, such as pickup_lng, noseX or x1, into lower-case words."""
+    return [word.lower() for word in _WORDS.findall(str(name))]
 
 
 def column_label(column: int, names: Any) -> str:

@@ -1,6 +1,5 @@
 """The input rules for landmarks."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,10 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.procrustes import centered, centroids
+from geomstats_pns.spaces.adapter import words_of
 from geomstats_pns.validation import as_floats, as_rows
 
-_AXIS_LETTER = re.compile(r"(?<![a-z])[xyz](?![a-z])")
+_AXES = {"x", "y", "z"}
 _MOST_NAMED = 20
 
 
@@ -60,12 +60,11 @@ def _check_axes(shape: tuple[int, ...], k_landmarks: int | None, ambient_dim: in
 
 def _dim_from_names(X: Any, ambient_dim: int | None) -> int | None:
     """Read the layout from column names such as x1 or nose_y, and refuse any but the flat one."""
-    found = [_AXIS_LETTER.findall(str(name).lower()) for name in getattr(X, "columns", [])]
-    if not found or any(len(letters) != 1 for letters in found):
+    letters = _axis_letters(getattr(X, "columns", []))
+    if not letters:
         return ambient_dim
-    letters = "".join(letter for (letter,) in found)
     count = len(set(letters))
-    if count < 2 or letters != letters[:count] * (len(letters) // count):
+    if letters != letters[:count] * (len(letters) // count):
         raise ValueError(
             "The columns of X are not grouped by landmark. Order them as x1, y1, x2, y2, ..."
         )
@@ -74,6 +73,22 @@ def _dim_from_names(X: Any, ambient_dim: int | None) -> int | None:
             f"The columns of X name {count} coordinates a landmark, not {ambient_dim}."
         )
     return count
+
+
+def _axis_letters(names: Any) -> list[str]:
+    """Return the axis that each name gives, or nothing if the names do not tell axes apart."""
+    words = [words_of(name) or [""] for name in names]
+    marks = [[word for word in each if word in _AXES] or [""] for each in words]
+    # The letter is a word (x1, noseX, R's X1.x), or else it ends or starts one (nosex, xnose).
+    for letters in (
+        [each[-1] for each in marks],
+        [each[0] for each in marks],
+        [each[-1][-1:] for each in words],
+        [each[0][:1] for each in words],
+    ):
+        if len(set(letters)) > 1 and set(letters) <= _AXES:
+            return letters
+    return []
 
 
 def _dim_from_width(width: int) -> int:

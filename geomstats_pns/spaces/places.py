@@ -11,11 +11,10 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting.directions import split
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.spaces import units
-from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.adapter import Adapter, words_of
 from geomstats_pns.validation import check_choice, check_finite, warn
 
 _ORDERS = ("latlon", "lonlat")
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _LATITUDE = re.compile(r".*(lat|lats|latitudes?)|y")
 _LONGITUDE = re.compile(r".*(lon|lons|long|lng|longitudes?)|x")
 # A right angle in radians, rounded to three decimals, is this far past the pole.
@@ -108,7 +107,7 @@ def _latitude_column_by_name(X: Any) -> int:
     """Return 1 if names such as pickup_lng or decimalLatitude put the longitude first, else 0."""
     votes = []
     for name in getattr(X, "columns", ["", ""]):
-        words = [word.lower() for word in _WORDS.findall(str(name))]
+        words = words_of(name)
         says = [any(map(kind.fullmatch, words)) for kind in (_LATITUDE, _LONGITUDE)]
         votes.append(says[0] - says[1])
     if votes[0] == votes[1] != 0:

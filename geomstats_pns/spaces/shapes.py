@@ -83,7 +83,7 @@ class ShapeToSphere(Adapter):
             check_integer("ambient_dim", self.ambient_dim, 2, 3)
         rows, ambient_dim = read_landmarks(X, None, self.ambient_dim)
         alignment = fit_alignment(read_preshapes(rows, ambient_dim), ambient_dim)
-        is_flat = len(X.shape) == 2 if hasattr(X, "shape") else len(X[0]) == rows.shape[1]
+        is_flat = len(getattr(X, "shape", ())) == 2 or len(next(iter(X))) == rows.shape[1]
         self._commit(X, alignment, _is_flat=is_flat)
         return self
 

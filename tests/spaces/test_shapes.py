@@ -90,6 +90,32 @@ def test_the_mean_is_the_frechet_mean_of_shape_space(m, noise):
         assert abs(cost(point + step) - cost(point - step)) < 1e-13
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_the_mean_of_diffuse_shapes_does_not_depend_on_which_comes_first(seed):
+    landmarks = np.random.default_rng(seed).standard_normal((40, 10, 3))
+    orders = [np.roll(landmarks, shift, axis=0) for shift in range(4)]
+    means = [FrechetMean(PreShapeSpace(10, 3)).fit(each) for each in orders]
+    adapters = [ShapeToSphere().fit(each) for each in orders]
+    for mean, adapter in zip(means, adapters, strict=True):
+        close(mean.estimate_, means[0].estimate_, 1e-7)
+        close(adapter.mean_, adapters[0].mean_, 1e-6)
+
+
+TRIANGLE = np.array([[1, 0], [-0.5, 0.75**0.5], [-0.5, -(0.75**0.5)]])
+
+
+def test_the_procrustes_mean_leaves_a_first_specimen_that_is_a_saddle():
+    landmarks = np.array([TRIANGLE * [1, -1], TRIANGLE, TRIANGLE])
+    adapter = ShapeToSphere().fit(landmarks)
+    close(adapter.distance(to_host(adapter.mean_)[None], TRIANGLE[None]), 0, 1e-8)
+
+
+def test_several_mean_shapes_are_reported():
+    with pytest.warns(UserWarning, match="not unique"):
+        mean = FrechetMean(PreShapeSpace(3, 2)).fit([TRIANGLE, TRIANGLE * [1, -1]])
+    assert mean.variance_ == pytest.approx((np.pi / 4) ** 2)
+
+
 def test_a_base_point_sets_the_pose():
     landmarks = specimens(20, 4, 2)
     model = TangentPCA(PreShapeSpace(4, 2)).fit(landmarks, base_point=landmarks[3])
@@ -158,6 +184,7 @@ def spoiled(indices, value):
         (spoiled(7, [0.1, 0.7]), "one point in specimen 7"),
         (np.moveaxis(specimens(20, 5, 2), 0, -1), r"R's \(k, m, n\) order"),
         (np.swapaxes(specimens(20, 5, 2), 1, 2), "swapaxes"),
+        ([np.eye(5, 2), np.eye(5, 2), np.eye(6, 2)], r"Sample 2 has shape \(6, 2\).*resample"),
         (specimens(20, 2, 2), "landmarks|expected"),
         (
             pd.DataFrame(np.eye(10), columns=[f"{axis}{i}" for axis in "xy" for i in range(5)]),
@@ -173,3 +200,28 @@ def test_errors_name_the_culprit(model, landmarks, message):
 def test_flat_columns_that_could_be_either_are_not_guessed():
     with pytest.raises(ValueError, match="6 planar landmarks or 4 in 3D"):
         ShapeToSphere().fit(specimens(9, 4, 3).reshape(9, 12))
+
+
+@pytest.mark.parametrize("pattern", ["X{}", "x{}", "V{}", "{}"])
+def test_numbered_columns_say_nothing_of_the_layout(pattern):
+    flat = specimens(9, 6, 2).reshape(9, 12)
+    frame = pd.DataFrame(flat, columns=map(pattern.format, range(12)))
+    close(ShapeToSphere(2).fit_transform(frame), ShapeToSphere(2).fit_transform(flat), 1e-12)
+
+
+@dims
+@pytest.mark.parametrize(
+    "pattern", ["{p}{A}", "{p}_{a}", "{p}{a}", "{a}{p}", "X{i}.{a}", "LM{A}{i}"]
+)
+def test_the_layout_is_read_from_names_in_any_style(pattern, m):
+    parts = ["nose", "chin", "apex", "eye", "xiphoid", "zygion"]
+    names = np.array(
+        [
+            [pattern.format(p=p, i=i, a=a, A=a.upper()) for a in "xyz"[:m]]
+            for i, p in enumerate(parts)
+        ]
+    )
+    flat = specimens(9, 6, m).reshape(9, -1)
+    assert ShapeToSphere().fit(pd.DataFrame(flat, columns=names.ravel())).mean_.shape == (6, m)
+    with pytest.raises(ValueError, match="not grouped by landmark"):
+        ShapeToSphere(m).fit(pd.DataFrame(flat, columns=names.T.ravel()))
