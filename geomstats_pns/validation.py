@@ -4,14 +4,16 @@ import numbers
 import os
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sklearn
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -20,6 +22,7 @@ UNIT_TOLERANCE = 0.01
 """A row this close to unit length counts as a rounded unit vector."""
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_OBJECT = np.dtype(object)
 _PASS_THROUGH = tuple(f"{Path(file).parent}{os.sep}" for file in (__file__, sklearn.__file__))
 
 
@@ -29,10 +32,25 @@ def as_floats(values: Any) -> Array:
         return backend.as_float_tensor(values)
     if type(values) is np.ndarray and values.dtype in _FLOATS:
         return values
-    if isinstance(values, list | tuple) and values and backend.is_tensor(values[0]):
-        return backend.as_float_tensor(backend.namespace(values[0]).stack(values))
+    if hasattr(values, "columns"):
+        return _read_frame(values)
     if np.ma.isMaskedArray(values):
         values = values.astype(np.result_type(values.dtype, np.float32)).filled(np.nan)
+    elif getattr(values, "dtype", None) == _OBJECT and values.ndim == 1:
+        # A column of a frame may hold a whole sample in each cell.
+        values = list(values)
+    if not isinstance(values, list | tuple):
+        return _convert(values)
+    try:
+        if values and backend.is_tensor(values[0]):
+            return backend.as_float_tensor(backend.namespace(values[0]).stack(values))
+        return _convert(values)
+    except (ValueError, RuntimeError):
+        _refuse_ragged(values)
+        raise
+
+
+def _convert(values: Any) -> np.ndarray:
     array = check_array(
         values,
         dtype=None if getattr(values, "dtype", None) == np.float16 else _FLOATS,
@@ -45,6 +63,55 @@ def as_floats(values: Any) -> Array:
     return array if array.dtype in _FLOATS else array.astype(np.float64)
 
 
+def _refuse_ragged(samples: Sequence[Any]) -> None:
+    shapes = [tuple(np.shape(sample)) for sample in samples]
+    for index, shape in enumerate(shapes):
+        if shape != shapes[0]:
+            raise ValueError(
+                f"Sample {index} has shape {shape}, but sample 0 has shape {shapes[0]}. All must "
+                "be of one size: resample outlines to the same number of points, for example."
+            ) from None
+
+
+def _read_frame(frame: Any, *, keep_sparse: bool = False) -> Array:
+    """Return a frame's numbers, or name the column that holds something else."""
+    # Names that scikit-learn cannot record are refused now, rather than after the fit.
+    validate_data(BaseEstimator(), frame, skip_check_array=True)
+    types = set(frame.dtypes)
+    if any(hasattr(dtype, "fill_value") for dtype in types):
+        if keep_sparse and all(_leaves_out_zeros(dtype) for dtype in types):
+            return _as_sparse_rows(frame.sparse.to_coo())
+        frame = frame.apply(np.asarray)
+    try:
+        if any(_is_time(dtype) for dtype in types):
+            raise TypeError("Dates and durations are not numbers.")
+        return _convert(frame)
+    except (TypeError, ValueError):
+        for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+            if _is_time(dtype) or not _converts(frame[name]):
+                raise ValueError(
+                    f"Column {name!r} holds {dtype} values that are not real numbers. Drop it, "
+                    "make it the index, or convert it."
+                ) from None
+        raise
+
+
+def _leaves_out_zeros(dtype: Any) -> bool:
+    return isinstance(fill := getattr(dtype, "fill_value", None), numbers.Real) and fill == 0
+
+
+def _is_time(dtype: Any) -> bool:
+    return getattr(dtype, "kind", None) in ("M", "m")
+
+
+def _converts(column: Any) -> bool:
+    try:
+        _convert(column)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def as_rows(X: Any, *, min_rows: int = 1, min_columns: int = 1, large: bool = False) -> Array:
     """Return ``X`` as a float matrix with a row per sample, without reading its values.
 
@@ -54,12 +121,20 @@ def as_rows(X: Any, *, min_rows: int = 1, min_columns: int = 1, large: bool = Fa
         rows = _as_sparse_rows(X)
     elif large and backend.is_dask(X):
         rows = _as_dask_rows(X)
+    elif hasattr(X, "columns"):
+        rows = _read_frame(X, keep_sparse=large)
     else:
         rows = as_floats(X)
     if rows.ndim != 2:
+        message = f"Expected a 2D array with a row per sample, got shape {tuple(rows.shape)}. "
+        if rows.ndim == 3:
+            message += (
+                "For landmarks of shape (n, k, m), pass space=PreShapeSpace(k, m) or put "
+                "ShapeToSphere first. "
+            )
         raise ValueError(
-            f"Expected a 2D array with a row per sample, got shape {tuple(rows.shape)}. "
-            "Reshape your data: X.reshape(1, -1) for one sample, X.reshape(len(X), -1) for many."
+            f"{message}Reshape your data: X.reshape(1, -1) for one sample, "
+            "X.reshape(len(X), -1) for many."
         )
     n_rows, n_columns = shape = tuple(rows.shape)
     if n_rows < min_rows:

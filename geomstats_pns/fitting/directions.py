@@ -18,11 +18,12 @@ _EXACT = 1e-15
 
 @dataclass(frozen=True, eq=False)
 class Directions:
-    """Float64 unit rows, of which ``precision`` is the relative rounding error on arrival."""
+    """Float64 unit rows."""
 
     rows: Rows
     width: int
     precision: float
+    """The machine epsilon of the type that the input came in."""
     were_unit: bool
     avoided: np.ndarray | None = None
     """Columns that no row can have a component along, such as the rigid motions of a shape."""

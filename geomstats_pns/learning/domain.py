@@ -46,9 +46,9 @@ class SphereDomain:
         check_memory(16 * self.width**2, "A Hypersphere this wide", "Use nested_sphere instead.")
         return Hypersphere(self.width - 1, equip=False).equip_with_metric(StableSphereMetric)
 
-    def read(self, X: Any) -> Array:
+    def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return new data as a matrix with a flat row per sample."""
-        return as_rows(X, large=True)
+        return as_rows(X, min_rows=min_rows, large=True)
 
     def check(self, block: Array, first_row: int) -> Array:
         """Refuse bad rows of new data."""
@@ -86,9 +86,10 @@ class ShapeDomain:
         """The geomstats manifold."""
         return PreShapeSpace(*self.alignment.mean.shape)
 
-    def read(self, X: Any) -> Array:
+    def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return new specimens as flat rows."""
-        return read_landmarks(X, *self.alignment.mean.shape)[0]
+        k_landmarks, ambient_dim = self.alignment.mean.shape
+        return read_landmarks(X, k_landmarks, ambient_dim, min_rows)[0]
 
     def check(self, block: Array, first_row: int) -> Array:
         """Refuse bad specimens, and align the others."""
@@ -169,6 +170,11 @@ def _check_space(space: Any) -> None:
         raise TypeError(
             f"The first argument is the space, not a count. Write n_components={space}, "
             "and leave `space` out or pass a geomstats Hypersphere."
+        )
+    if isinstance(space, type):
+        raise TypeError(
+            f"space is the class {space.__name__}. Pass an instance, such as Hypersphere(2) or "
+            "PreShapeSpace(10, 3), or leave `space` out."
         )
     given = "an intrinsic Hypersphere" if isinstance(space, Hypersphere) else type(space).__name__
     raise TypeError(

@@ -100,7 +100,7 @@ class SphereTransformer(InvertibleTransformer):
         return -float(backend.without_gradient(self.reconstruction_error(X) ** 2).mean())
 
     def _read(self, X: Any, *, min_rows: int = 1) -> Array:
-        return self._domain.read(X)
+        return self._domain.read(X, min_rows)
 
     def _check_block(self, block: Array, first_row: int) -> Array:
         return self._domain.check(block, first_row)

@@ -21,6 +21,7 @@ from tests.samples import arcs, close, uniform
 
 POINTS = arcs(60, 4)
 NAMES = list("abcd")
+FRAME = pd.DataFrame(POINTS, columns=NAMES)
 reducers = pytest.mark.parametrize("kind", [PNS, TangentPCA, ExactPGA])
 transformers = pytest.mark.parametrize(
     "kind", [PNS, IntrinsicPNS, ExtrinsicPNS, TangentPCA, ExactPGA, PCA]
@@ -47,6 +48,10 @@ def read_only(points):
         np.ndarray.tolist,
         pd.DataFrame,
         lambda points: pd.DataFrame(points).astype("Float64"),
+        lambda points: pd.DataFrame(points).astype(pd.SparseDtype(float, 0)),
+        lambda points: pd.DataFrame(points).astype(pd.SparseDtype(float, points[0, 0])),
+        lambda points: pd.DataFrame(points).astype({0: pd.SparseDtype(float, 0)}),
+        lambda points: pd.Series(list(points)),
         read_only,
         np.asfortranarray,
         lambda points: points[::-1].copy()[::-1],
@@ -138,6 +143,11 @@ def test_integers_become_float64():
         (None, POINTS[:1], "1 sample"),
         (None, POINTS[0], "2D array"),
         (None, POINTS + 0j, "Complex"),
+        (None, POINTS.reshape(20, 6, 2), "PreShapeSpace.*ShapeToSphere"),
+        (None, [[1, 0, 0], [0, 1]], r"Sample 1 has shape \(2,\)"),
+        (None, FRAME.assign(site="cave"), "Column 'site'"),
+        (None, FRAME.assign(day=pd.Timestamp("2020-01-01")), "Column 'day'"),
+        (Hypersphere, POINTS, "the class Hypersphere"),
         (2, POINTS, "Write n_components=2"),
         (Euclidean(4), POINTS, "not Euclidean"),
         (Hypersphere(2, intrinsic=True), POINTS, "intrinsic"),
@@ -150,6 +160,12 @@ def test_bad_input_is_named_and_leaves_the_fit_alone(kind, space, points, messag
         model.set_params(space=space).fit(points)
     assert vars(model).keys() == state.keys()
     assert all(vars(model)[name] is value for name, value in state.items())
+
+
+@transformers
+def test_bad_column_names_are_refused_before_the_rows_are_read(kind):
+    with pytest.raises(TypeError, match="string names"):
+        kind().fit(pd.DataFrame(with_row(0, np.nan), columns=["a", "b", "c", 4]))
 
 
 @transformers
