@@ -10,6 +10,7 @@ from matplotlib.patheffects import withStroke
 from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
+from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import axes_or_new, tidy
 from geomstats_pns.plotting.models import component_label, final_reducer, read_pair
 from geomstats_pns.validation import check_integer
@@ -36,7 +37,7 @@ def plot_biplot(
 
     Parameters
     ----------
-    model : PNS, ExactPGA, TangentPCA, PCA, or a pipeline of an adapter and one of them
+    model : PNS, TorusPCA, ExactPGA, TangentPCA, PCA, or a pipeline of an adapter and one of them
         A fitted model. With a pipeline, the variables are those of the raw data.
     components : (int, int), default=(1, 2)
         Which to draw, counting from 1.
@@ -91,7 +92,8 @@ def _changes(model: Any, reducer: Any, column: int) -> np.ndarray:
     scores[:, column] = _STEPS * (1 if getattr(reducer, "whiten", False) else spreads[column])
     rows = backend.to_host(model.inverse_transform(scores)).reshape(len(scores), -1)
     first = model[0] if isinstance(model, Pipeline) else model
-    if period := getattr(getattr(first, "_map", None), "period", None):
+    adapter_map = first._map.torus if isinstance(first, TorusPCA) else getattr(first, "_map", None)
+    if period := getattr(adapter_map, "period", None):
         rows = np.unwrap(rows, period=period, axis=0)
     return (rows - rows[len(rows) // 2]).T
 

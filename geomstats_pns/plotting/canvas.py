@@ -53,6 +53,15 @@ def add_legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None
             text.set(text=name, parse_math=False)
 
 
+def add_legend_below(ax: Axes, entries: list[tuple[Any, str]], ncols: int) -> None:
+    """Show a legend under the x axis and its label, clear of the data and of any title."""
+    # In units of the legend's font: room for the ticks, and for the label.
+    drop = 2.8 + 1.5 * bool(ax.get_xlabel()) if ax.axison else 0.5
+    add_legend(
+        ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=drop, ncols=ncols
+    )
+
+
 def dot_size(n_points: int) -> float:
     """Return a marker area that keeps this many points apart."""
     return float(np.clip(300 / np.sqrt(n_points), 1, 24))

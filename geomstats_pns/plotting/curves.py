@@ -14,6 +14,7 @@ from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.learning.nested import SpheresEstimator
 from geomstats_pns.learning.reducer import SphereReducer, SphereTransformer
 from geomstats_pns.plotting.canvas import ACCENT, Coloring, dot_size
+from geomstats_pns.plotting.models import spheres_of
 from geomstats_pns.validation import as_rows
 
 # Odd, so that the middle point is the mean.
@@ -66,7 +67,7 @@ def principal_circle(reducer: SpheresEstimator | SphereReducer) -> np.ndarray:
     """Return unit vectors once round the first component, with the mean in the middle."""
     turn = np.linspace(-math.pi, math.pi, _N_POINTS)
     frozen_map: FrozenMap = reducer._fitted_map()
-    if (spheres := getattr(reducer, "_spheres", None)) is not None:
+    if (spheres := spheres_of(reducer)) is not None:
         return spheres.truncate(1).inverse(turn[:, None] * spheres.scales[0])
     assert isinstance(reducer, SphereReducer)
     # Whitened scores are not in radians.

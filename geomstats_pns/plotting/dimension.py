@@ -1,16 +1,14 @@
 """Intrinsic dimension against scale."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Any
 
+from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns.dimension import Gride, TwoNN
+from geomstats_pns.plotting.canvas import add_legend_below, axes_or_new, tidy
 from geomstats_pns.validation import check_choice
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from matplotlib.axes import Axes
 
 _AXIS_LABELS = {"scale": "Distance between neighbours", "n_points": "Effective number of points"}
 
@@ -18,9 +16,9 @@ _AXIS_LABELS = {"scale": "Distance between neighbours", "n_points": "Effective n
 def plot_dimension(
     *estimators: TwoNN | Gride,
     x: str = "scale",
-    labels: "Sequence[str] | None" = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    labels: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw profiles of dimension on a log axis, with standard errors and Gride's plateau.
 
     Parameters
@@ -56,25 +54,22 @@ def plot_dimension(
         labels = [type(estimator).__name__ for estimator in estimators]
     if isinstance(labels, str) or len(labels) != len(estimators):
         raise ValueError(f"labels must be a list of {len(estimators)}, one for each estimator.")
-    if ax is None:
-        import matplotlib.pyplot as plt
 
-        _, ax = plt.subplots(layout="constrained")
-
-    for estimator, label in zip(estimators, labels, strict=True):
+    ax = axes_or_new(ax, (6.4, 4.8))
+    entries = [
         _draw_profile(ax, estimator, x, str(label))
-    ax.set(xscale="log", xlabel=_AXIS_LABELS[x], ylabel="Intrinsic dimension")
+        for estimator, label in zip(estimators, labels, strict=True)
+    ]
+    tidy(ax, xscale="log", xlabel=_AXIS_LABELS[x], ylabel="Intrinsic dimension")
     ax.update_datalim([(1, 0)], updatex=False)
     ax.autoscale_view()
     ax.grid(axis="y", alpha=0.3)
-    # Naming the handles keeps labels that start with an underscore, which Matplotlib would hide.
-    handles = [*ax.containers, *ax.get_legend_handles_labels()[0]]
-    for text in ax.legend(handles=list(dict.fromkeys(handles))).get_texts():
-        text.set_parse_math(False)
+    add_legend_below(ax, entries, 2)
     return ax
 
 
-def _draw_profile(ax: "Axes", estimator: TwoNN | Gride, x: str, label: str) -> None:
+def _draw_profile(ax: Axes, estimator: TwoNN | Gride, x: str, label: str) -> tuple[Any, str]:
+    """Draw one profile, and return its entry in the legend."""
     profile = estimator.profile_
     bars = ax.errorbar(
         profile[x],
@@ -83,15 +78,15 @@ def _draw_profile(ax: "Axes", estimator: TwoNN | Gride, x: str, label: str) -> N
         marker="o" if isinstance(estimator, Gride) else "s",
         markersize=4,
         capsize=2,
-        label=label,
     )
-    if isinstance(estimator, Gride) and estimator.has_plateau_:
-        ax.plot(
-            estimator.plateau_[x].iloc[[0, -1]],
-            [estimator.dimension_] * 2,
-            color=bars.lines[0].get_color(),
-            linewidth=12,
-            solid_capstyle="butt",
-            alpha=0.25,
-            label=f"Plateau of {label}: {estimator.dimension_:.2f} ± {estimator.error_:.2f}",
-        )
+    if not (isinstance(estimator, Gride) and estimator.has_plateau_):
+        return bars, label
+    (band,) = ax.plot(
+        estimator.plateau_[x].iloc[[0, -1]],
+        [estimator.dimension_] * 2,
+        color=bars.lines[0].get_color(),
+        linewidth=12,
+        solid_capstyle="butt",
+        alpha=0.25,
+    )
+    return (band, bars), f"{label}: plateau at {estimator.dimension_:.2f} ± {estimator.error_:.2f}"

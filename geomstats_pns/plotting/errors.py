@@ -11,6 +11,7 @@ from geomstats_pns.plotting.canvas import (
     INK,
     RIVALS,
     add_legend,
+    add_legend_below,
     axes_or_new,
     count_along_x,
     tidy,
@@ -56,8 +57,8 @@ def plot_errors(comparison: Any, *, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     low, high = table["n_components"].min(), table["n_components"].max()
     if low == high:
+        tidy(ax, xlabel=f"{_ERROR} with {low} component{'s' if low > 1 else ''}")
         _draw_rows(ax, methods, colors)
-        tidy(ax, xlabel=f"{_ERROR}\nwith {low} component{'s' if low > 1 else ''}")
     else:
         _draw_curves(ax, methods, colors)
         count_along_x(ax, low, high)
@@ -89,5 +90,4 @@ def _draw_rows(ax: Axes, methods: dict[str, pd.DataFrame], colors: list[str]) ->
     ax.set(xlim=(0, 1.05 * ax.get_xlim()[1]), ylim=(len(methods) - 0.4, -0.5))
     (held_out,) = ax.plot([], [], "o-", color=INK)
     (training,) = ax.plot([], [], "o", color=INK, mfc="white", ms=5)
-    entries = [(held_out, "Held out ± spread"), (training, "Training")]
-    add_legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    add_legend_below(ax, [(held_out, "Held out ± spread"), (training, "Training")], 2)

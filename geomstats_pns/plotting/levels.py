@@ -21,8 +21,9 @@ _MOST_ANNOTATED = 12
 def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the radius of each nested sphere, from the full sphere down to the circle.
 
-    Colour tells small spheres from great ones. With up to 12 levels, each shows the largest of its
-    p-values, which is the one that decided.
+    Colour tells small spheres from great ones. With up to 12 levels, each shows what decided it:
+    the largest of its p-values or, where a small sphere passed the tests but would have raised the
+    error of one component, that rise.
 
     Parameters
     ----------
@@ -66,8 +67,11 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
     ]
     if len(levels) <= _MOST_ANNOTATED:
         for index, p_value in levels.filter(like="p_").max(axis=1).dropna().items():
+            text = "p<.001" if p_value < 0.001 else f"p={p_value:.2g}".replace("0.", ".")
+            if not is_small[index] and (ratio := levels["error_ratio"][index]) > 1:
+                text = f"error\n+{np.sqrt(ratio) - 1:.1%}"
             ax.annotate(
-                "p<.001" if p_value < 0.001 else f"p={p_value:.2g}".replace("0.", "."),
+                text,
                 (dims[index], radii[index]),
                 xytext=(0, -14 if is_small[index] else 7),
                 textcoords="offset points",
@@ -80,7 +84,7 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
         ax,
         xlabel="Dimension of the sphere that is reduced",
         ylabel="Radius of its subsphere (rad)",
-        ylim=(0, 1.72),
+        ylim=(0, 1.8),
     )
     add_legend(ax, entries, loc="lower left")
     return ax

@@ -7,6 +7,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
+from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.validation import check_integer
 
 
@@ -25,12 +26,19 @@ def final_step(model: Any, attribute: str, expected: str) -> Any:
 
 def final_reducer(model: Any) -> Any:
     """Return the fitted estimator whose scores are drawn."""
-    return final_step(model, "explained_variance_ratio_", "PNS, ExactPGA, TangentPCA or PCA")
+    return final_step(
+        model, "explained_variance_ratio_", "PNS, TorusPCA, ExactPGA, TangentPCA or PCA"
+    )
 
 
 def shares_of(reducer: Any) -> np.ndarray:
     """Return each score's share of the variance."""
     return backend.to_host(reducer.explained_variance_ratio_)
+
+
+def spheres_of(reducer: Any) -> NestedSpheres | None:
+    """Return a fitted reducer's nested spheres, or None if its components are straight."""
+    return getattr(reducer, "_spheres", None)
 
 
 def read_pair(components: Any, reducer: Any) -> tuple[int, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geomstats_pns.geometry.places import LatLonMap
-from geomstats_pns.plotting.canvas import Coloring, add_legend, axes_or_new
+from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.curves import (
     Steps,
     draw_fit,
@@ -69,7 +69,7 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
     entries = draw_fit(ax, places, coloring, split_at_jumps(curve, chart.period), mean)
     ax.grid(True, color="0.88", linewidth=0.6)
     ax.set_axisbelow(True)
-    add_legend(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5)
+    add_legend_below(ax, entries, 5)
     coloring.add_colorbar(ax)
     return ax
 

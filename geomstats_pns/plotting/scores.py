@@ -6,16 +6,21 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geomstats_pns import backend
-from geomstats_pns.learning.nested import SpheresEstimator
 from geomstats_pns.plotting.canvas import (
     ACCENT,
     Coloring,
-    add_legend,
+    add_legend_below,
     axes_or_new,
     dot_size,
     tidy,
 )
-from geomstats_pns.plotting.models import component_label, final_reducer, read_pair, shares_of
+from geomstats_pns.plotting.models import (
+    component_label,
+    final_reducer,
+    read_pair,
+    shares_of,
+    spheres_of,
+)
 
 # Scores that cover less of their circle than this would shrink to a blot if all of it were shown.
 _LEAST_COVER = 0.3
@@ -32,12 +37,12 @@ def plot_scores(
 ) -> Axes:
     """Draw two scores of each row.
 
-    The first score of PNS and of exact PGA is a position on a circle. Its axis gives the period.
+    The first score of PNS, torus PCA and exact PGA is a position on a circle, of the period shown.
     Where the data go far round, dashed lines mark the seam and faded copies continue past it.
 
     Parameters
     ----------
-    model : PNS, ExactPGA, TangentPCA, PCA, or a pipeline that ends with one
+    model : PNS, TorusPCA, ExactPGA, TangentPCA, PCA, or a pipeline that ends with one
         A fitted model.
     X : array-like, shape=[n_samples, n_features]
         Rows that the model can transform.
@@ -77,8 +82,8 @@ def plot_scores(
     entries = list(coloring.entries)
     if len(columns) == 2:
         ax.axhline(0, color="0.8", linewidth=0.8, zorder=1)
-    if isinstance(reducer, SpheresEstimator) and 0 in columns:
-        side, period = columns.index(0), 2 * np.pi * float(reducer.nested_sphere(1).radius)
+    if (spheres := spheres_of(reducer)) is not None and 0 in columns:
+        side, period = columns.index(0), 2 * np.pi * spheres.scales[0]
         titles[side] += f", with period {period:.3g}"
         if np.ptp(scores[:, 0]) > _LEAST_COVER * period:
             for shift in np.outer([-period, period], np.eye(2)[side]):
@@ -87,7 +92,7 @@ def plot_scores(
             entries.append((_draw_seams(ax, side, period), "Seam"))
     tidy(ax, xlabel=titles[0], ylabel=titles[1])
     coloring.add_colorbar(ax)
-    add_legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0)
+    add_legend_below(ax, entries, 4)
     return ax
 
 

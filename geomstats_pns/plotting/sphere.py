@@ -14,7 +14,7 @@ from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.nested import NestedEstimator
 from geomstats_pns.learning.tangent_pca import TangentPCA
-from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend, axes_or_new
+from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.globe import N_STEPS, Globe
 from geomstats_pns.plotting.models import final_step
 
@@ -76,23 +76,25 @@ def plot_sphere(
     features = [{name: _project(rows, frame) for name, rows in each.items()} for each in features]
 
     facing = _best_view(points, next(iter(features[0].values()))) if view is None else _facing(view)
-    globe = Globe(axes_or_new(ax, (5.0, 5.4)), facing)
+    globe = Globe(axes_or_new(ax, (5.4, 5.4)), facing)
     globe.dots(points, coloring)
     entries = []
-    frechet_means = [each["Fréchet mean"] for each in features if "Fréchet mean" in each]
+    # Models often share a base point, and one star is enough for it.
+    marked = [each["Fréchet mean"] for each in features if "Fréchet mean" in each]
     for index, each in enumerate(features):
         color = RIVALS[(index - 1) % len(RIVALS)] if index else ACCENT
         for name, rows in each.items():
-            if name == "Base point" and any(np.allclose(rows, mean) for mean in frechet_means):
-                continue
+            if name == "Base point":
+                if any(np.allclose(rows, point) for point in marked):
+                    continue
+                marked.append(rows)
             draw = globe.mark if len(rows) == 1 else globe.curve
             entries.append((draw(rows, color), name))
     if len(frame) > 3:
         globe.ax.set_title("Projected onto the last nested $S^2$", fontsize="medium")
     coloring.add_colorbar(globe.ax)
     entries += coloring.entries
-    columns = 2 if len(entries) <= 6 else 4
-    add_legend(globe.ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=columns)
+    add_legend_below(globe.ax, entries, 2 if len(entries) <= 6 else 4)
     return globe.ax
 
 
@@ -117,7 +119,10 @@ def _basis(model: Any) -> np.ndarray:
     if isinstance(model, NestedEstimator):
         return backend.to_host(model.basis_)
     if not isinstance(model, ExactPGA | TangentPCA):
-        raise TypeError(f"A {type(model).__name__} has no curve on the sphere to draw.")
+        raise TypeError(
+            f"A {type(model).__name__} has no curve on the sphere to draw. Pass a PNS, ExactPGA or "
+            "TangentPCA, or use plot_torus for angles."
+        )
     return np.vstack(
         [backend.to_host(model.base_point_).ravel(), backend.to_host(model.components_)]
     ).T

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from geomstats_pns.geometry.torus import TorusMap, to_range
 from geomstats_pns.learning.torus_pca import TorusPCA
-from geomstats_pns.plotting.canvas import Coloring, add_legend
+from geomstats_pns.plotting.canvas import Coloring, add_legend_below
 from geomstats_pns.plotting.curves import (
     Steps,
     draw_fit,
@@ -94,7 +94,7 @@ def plot_torus(
         panel.set_xlabel(names[pair[0]] if row == size - 1 else "", parse_math=False)
         panel.set_ylabel(names[pair[1]] if column == 0 else "", parse_math=False)
         panel.tick_params(labelbottom=row == size - 1, labelleft=column == 0)
-    add_legend(axes[0, 0], entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    add_legend_below(axes[-1, (size - 1) // 2], entries, 2 if size < 3 else 3)
     coloring.add_colorbar(axes[-1, -1])
     return axes
 

@@ -32,8 +32,8 @@ def test_the_plateau_spans_its_scales(fits):
     ax = plot_dimension(*fits)
     assert_allclose(ax.lines[-1].get_xdata(), gride.plateau_["scale"].iloc[[0, 2]])
     assert_allclose(ax.lines[-1].get_ydata(), gride.dimension_)
-    assert legend(ax)[:2] == ["TwoNN", "Gride"]
-    assert f"{gride.dimension_:.2f}" in legend(ax)[2]
+    assert legend(ax)[0] == "TwoNN"
+    assert legend(ax)[1].startswith(f"Gride: plateau at {gride.dimension_:.2f}")
 
 
 def test_a_profile_with_ties_and_no_plateau_is_drawn_without_one():
@@ -47,7 +47,7 @@ def test_labels_stay_text_on_the_given_axes(fits):
     labels = ["_raw", r"$\nothing$"]
     assert plot_dimension(*fits, labels=labels, ax=ax) is ax
     ax.figure.canvas.draw()
-    assert legend(ax)[:2] == labels
+    assert [name.split(":")[0] for name in legend(ax)] == labels
 
 
 def test_bad_arguments_are_refused_before_a_figure_opens(fits):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -43,6 +45,19 @@ def test_the_sphere_shows_each_models_curve_and_mean(projection):
     others = [TangentPCA().fit(BAND), FrechetMean().fit(BAND)]
     assert plot_sphere(PNS().fit(BAND), BAND, others=others, ax=ax) is ax
     assert {"PNS circle", "PNS mean", "Tangent PCA geodesic", "Fréchet mean"} <= set(legend_of(ax))
+
+
+def test_a_shared_base_point_is_marked_once():
+    ax = plot_sphere(ExactPGA().fit(BAND), BAND, others=[TangentPCA().fit(BAND)])
+    assert legend_of(ax).count("Base point") == 1
+
+
+def test_a_legend_is_clear_of_the_title_and_the_label():
+    ax = plot_scores(PNS().fit(BAND), BAND, labels=["a", "b"] * 40)
+    title = ax.set_title("A title that runs the whole width of the axes")
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent()
+    assert not any(box.overlaps(each.get_window_extent()) for each in (ax, title, ax.xaxis.label))
 
 
 def test_higher_spheres_are_seen_on_the_last_nested_one():
@@ -92,6 +107,12 @@ def test_levels_show_radii_by_decision():
     assert legend_of(ax) == ["Small sphere", "Great sphere"]
     np.testing.assert_allclose(ax.lines[1].get_xydata(), [[4, 1.2], [2, 0.7]], atol=0.03)
     np.testing.assert_allclose(ax.lines[2].get_xydata(), [[3, np.pi / 2]])
+
+
+def test_a_level_kept_great_by_its_error_shows_that_and_not_a_p_value():
+    levels = PNS().fit(WIDE).levels_
+    levels.loc[2, ["subsphere", "error_ratio"]] = "great", 1.1**2
+    assert plot_levels(SimpleNamespace(levels_=levels)).texts[-1].get_text() == "error\n+10.0%"
 
 
 def test_error_curves_follow_the_table():

@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PNS
 from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.plotting import plot_biplot, plot_scores
 from geomstats_pns.plotting.torus import plot_torus
 from geomstats_pns.spaces import TorusToSphere
 
@@ -57,3 +58,17 @@ def test_errors_say_what_to_pass(model):
         plot_torus(model, columns=[0])
     with pytest.raises(TypeError, match="Pass a fitted TorusPCA"):
         plot_torus(PNS())
+
+
+def test_torus_pca_is_drawn_like_its_pipeline_in_scores_and_biplot(rng):
+    turn = rng.uniform(-2, 2, (200, 1))
+    angles = (turn * [1, 0.5, 0.2] + rng.normal(0, 0.1, (200, 3))) % (2 * np.pi)
+    torus = TorusPCA(2).fit(angles)
+    adapter = TorusToSphere(center=torus.center_, order=torus.order_)
+    models = [torus, make_pipeline(adapter, PNS(n_components=2)).fit(angles)]
+    first, second = (plot_scores(model, angles).get_xlabel() for model in models)
+    assert "period" in first
+    assert first == second
+    curves = [[line.get_xydata() for line in plot_biplot(model).lines[2:]] for model in models]
+    np.testing.assert_allclose(*curves, atol=1e-6)
+    assert abs(np.diff(curves, axis=2)).max() < 1
