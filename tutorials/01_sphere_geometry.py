@@ -2,7 +2,7 @@
 Geometry on the sphere
 ======================
 
-**Where is the middle of the world's fifty largest cities?**
+**Where is the middle of fifty of the world's great cities?**
 
 You cannot add two points of a sphere and stay on it, so even an average needs thought. Three ideas
 stand in for the arithmetic of flat space. *Geodesics* replace straight lines, the *log* and *exp*
@@ -22,6 +22,7 @@ from geomstats_pns import FrechetMean, LatLonToSphere, StableSphereMetric, util
 KM_PER_RADIAN = 6371
 RED, BLUE, GREY = "#d1352b", "#1f6fb5", "#3d4654"
 
+# sphinx_gallery_thumbnail_number = 3
 sphere = Hypersphere(2).equip_with_metric(StableSphereMetric)
 metric = sphere.metric
 
@@ -50,8 +51,9 @@ shortest_km = KM_PER_RADIAN * metric.dist(madrid, beijing)
 due_east_km = KM_PER_RADIAN * metric.dist(due_east[:-1], due_east[1:]).sum()
 
 figure = plt.figure(figsize=(9, 4), layout="constrained")
-globe, chart = figure.add_subplot(121, projection="3d"), figure.add_subplot(122)
-globe.plot_wireframe(*util.unit_sphere(), rcount=18, ccount=12, color="0.85", linewidth=0.5)
+globe = figure.add_subplot(121, projection="3d", computed_zorder=False)
+chart = figure.add_subplot(122)
+globe.plot_wireframe(*util.unit_sphere(), rcount=18, ccount=12, color="0.88", linewidth=0.5)
 for route, color, label in [
     (geodesic, RED, f"Geodesic, {shortest_km:,.0f} km"),
     (due_east, BLUE, f"Due east, {due_east_km:,.0f} km"),
@@ -95,7 +97,7 @@ for pair, color in [(("London", "Moscow"), BLUE), (("Santiago", "São Paulo"), R
     ends = np.array([city[name] for name in pair])
     on_map = metric.log(ends, pole)[:, :2]
     stretch[pair[0]] = np.linalg.norm(on_map[0] - on_map[1]) / metric.dist(*ends)
-    label = f"{' to '.join(pair)}: {stretch[pair[0]]:.1f} times its true length"
+    label = f"{' to '.join(pair)}: {stretch[pair[0]]:.2f} times its true length"
     ax.plot(*on_map.T, "o-", color=color, label=label)
 ax.plot(0, 0, "k+", markersize=12, label="Base point")
 ax.set_aspect("equal")
@@ -104,9 +106,10 @@ ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), frameon=False)
 plt.show()
 
 # %%
-# Every distance *from the base point* is exact on this map. Other distances are stretched, and more
-# so the farther out they lie: by a tenth in Europe, and more than twofold in South America. Methods
-# that work in a tangent space inherit this distortion.
+# The rings are parallels of latitude, and the dots are cities. Every distance *from the base point*
+# is exact on this map. Other distances are stretched, and more so the farther out they lie: by 6%
+# in Europe, and more than twofold in South America. Methods that work in a tangent space inherit
+# this distortion.
 #
 # Two means
 # ---------
@@ -126,20 +129,24 @@ grid = atlas.transform(np.column_stack([latitudes.ravel(), longitudes.ravel()]))
 cost = np.mean([metric.dist(grid, place) ** 2 for place in cities], axis=0)
 
 figure, ax = plt.subplots(figsize=(9, 4.4), layout="constrained")
-shades = ax.contourf(longitudes, latitudes, cost.reshape(latitudes.shape), 20, cmap="Greys", vmax=7)
-figure.colorbar(shades, label="Mean squared distance to the cities (rad²)")
+# The levels crowd near the minimum, where the cost is flat.
+levels = cost.min() + np.ptp(cost) * np.linspace(0, 1, 16) ** 2.5
+cost = cost.reshape(latitudes.shape)
+shades = ax.contourf(longitudes, latitudes, cost, levels, cmap="Greys", vmax=8)
+ax.contour(longitudes, latitudes, cost, levels[1:-1], colors="0.6", linewidths=0.4)
+figure.colorbar(shades, label="Mean squared distance to the cities (rad²)", format="%.2f")
 for points, style in [
     (cities, {"color": GREY, "s": 12, "label": "Cities"}),
     ([frechet], {"color": RED, "marker": "*", "s": 220, "label": "Fréchet mean"}),
     ([euclidean], {"color": BLUE, "marker": "D", "s": 60, "label": "Euclidean mean"}),
 ]:
-    ax.scatter(*atlas.inverse_transform(points).T[::-1], **style)
+    ax.scatter(*atlas.inverse_transform(points).T[::-1], zorder=3, **style)
 ax.set(xlabel="Longitude", ylabel="Latitude")
 ax.legend(loc="lower right")
 plt.show()
 
 # %%
-# The shading is the cost that the Fréchet mean minimises, so the red star sits at its palest point,
+# The contours show the cost that the Fréchet mean minimises, and they close in on the red star,
 # north-east of Moscow. The Euclidean mean lies 1,700 km away, towards the many cities of Asia. A
 # tunnel shortens long trips the most, so that mean gives the distant American cities less say.
 #

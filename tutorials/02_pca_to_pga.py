@@ -19,6 +19,7 @@ from geomstats_pns import PCA, ExactPGA, StableSphereMetric, TangentPCA, plottin
 
 RED, BLUE, ORANGE, GREY = "#d1352b", "#1f6fb5", "#e69f00", "#3d4654"
 
+# sphinx_gallery_thumbnail_number = 2
 metric = Hypersphere(2).equip_with_metric(StableSphereMetric).metric
 cities = np.asarray(load_cities()[0])
 
@@ -32,7 +33,8 @@ on_line = pca.inverse_transform(pca.transform(cities))
 lengths = np.linalg.norm(on_line, axis=1)
 print(f"Rebuilt cities lie {lengths.min():.2f} to {lengths.max():.2f} from the centre.")
 
-ax = plt.figure(figsize=(5, 5), layout="constrained").add_subplot(projection="3d")
+figure = plt.figure(figsize=(5, 5), layout="constrained")
+ax = figure.add_subplot(projection="3d", computed_zorder=False)
 ax.plot_wireframe(*util.unit_sphere(), rcount=18, ccount=12, color="0.88", linewidth=0.5)
 for pair in zip(cities, on_line, strict=True):
     ax.plot(*np.transpose(pair), color="0.65", linewidth=0.6)
@@ -69,7 +71,7 @@ flat = flat_map.transform(cities)
 exact_line = flat_map.transform(exact.inverse_transform([[-2.4], [2.4]]))
 
 _, (left, right) = plt.subplots(1, 2, figsize=(10, 4.8), layout="constrained")
-left.add_patch(plt.Circle((0, 0), np.pi / 2, color="#eef2f7", label="Near half of the globe"))
+left.add_patch(plt.Circle((0, 0), np.pi / 2, color="#eef2f7", label="Within 90° of the mean"))
 left.vlines(flat[:, 0], 0, flat[:, 1], color="0.65", linewidth=0.6)
 left.scatter(*flat.T, color=GREY, s=16, zorder=3)
 left.plot([-2.4, 2.4], [0, 0], color=BLUE, linewidth=2, label="Tangent PCA")
@@ -116,9 +118,9 @@ ax.legend(frameon=False)
 plt.show()
 
 # %%
-# The real cities are at the right-hand end, where the error falls from 0.51 to 0.46 to 0.43 radians
-# as the method gets more faithful. Below a spread of 30° the three agree to within 1%: a small
-# patch of a sphere is nearly flat, and tangent PCA is all you need.
+# The real cities are at the right-hand end. There PCA's error is 17% above that of exact PGA, and
+# tangent PCA's 6%. Below a spread of 25° the three agree to within 1%: a small patch of a sphere is
+# nearly flat, and tangent PCA is all you need.
 #
 # Tangent PCA and exact PGA share two limits. Their curve must be a great circle, and it must pass
 # through the mean. Principal nested spheres, in the next tutorial, drops both.

@@ -52,22 +52,23 @@ mean, _ = pss(on_circle)
 _, along = proj(on_circle, mean, 0)
 
 figure = plt.figure(figsize=(10.5, 3.9), layout="constrained")
-first, second = (figure.add_subplot(1, 3, place, projection="3d") for place in (1, 2))
+first = figure.add_subplot(131, projection="3d", computed_zorder=False)
+second = figure.add_subplot(132, projection="3d", computed_zorder=False)
 for ax in (first, second):
     ax.plot_wireframe(*util.unit_sphere(), rcount=18, ccount=12, color="0.88", linewidth=0.5)
     ax.plot(*util.circle(axis, radius), color=RED)
-    ax.view_init(np.degrees(np.arcsin(axis[2])) + 30, np.degrees(np.arctan2(axis[1], axis[0])))
-    ax.set_box_aspect((1, 1, 1), zoom=1.6)
+    ax.view_init(np.degrees(np.arcsin(axis[2])) - 25, np.degrees(np.arctan2(axis[1], axis[0])))
+    ax.set_box_aspect((1, 1, 1), zoom=1.75)
     ax.set_axis_off()
 colors = {"c": along.ravel(), "s": 16, "zorder": 3}
 first.scatter(*points.T, depthshade=False, **colors)
-first.quiver(0, 0, 0, *axis, color=RED, arrow_length_ratio=0.15)
-first.text(*axis, "  axis", color=RED)
+first.plot(*axis, "+", color=RED, markersize=12)
+first.text(*axis, "   axis", color=RED, va="center")
 for pair in zip(points, projected, strict=True):
     second.plot(*np.transpose(pair), color=GREY, linewidth=0.8)
 second.scatter(*projected.T, depthshade=False, **colors)
 
-third = figure.add_subplot(1, 3, 3, aspect="equal", xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
+third = figure.add_subplot(133, aspect="equal", xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
 third.add_patch(plt.Circle((0, 0), 1, color=RED, fill=False, linewidth=1.5))
 third.scatter(*on_circle.T, **colors)
 third.plot(*mean, "*", color=RED, markersize=18, markeredgecolor="white", zorder=4)
@@ -104,7 +105,7 @@ plt.show()
 
 # %%
 # The curved band is now straight, with the fitted circle as its red centre line. Scaling shrinks
-# the first coordinate by a factor of 0.57 and leaves the second alone. Use unscaled residuals when
+# the first coordinate by sin(radius) and leaves the second alone. Use unscaled residuals when
 # the angle itself has a meaning, such as a phase. Use scaled ones to compare variances or
 # distances, since both axes are then in radians of the original sphere.
 #
@@ -130,5 +131,5 @@ plotting.plot_levels(deep_model)
 plt.show()
 
 # %%
-# Read from the left, in the order of the fit. Each bar is the radius found at one step, and a small
+# Read from the left, in the order of the fit. Each dot is the radius found at one step, and a small
 # p-value is evidence for a small sphere. PNS recovers all four levels.

@@ -30,15 +30,15 @@ samples = {
 methods = {"Tangent PCA": TangentPCA(), "PNS": PNS()}
 results = {name: compare(points, methods=methods) for name, points in samples.items()}
 
-_, axes = plt.subplots(2, 3, figsize=(10.5, 5.4), height_ratios=[4, 1], layout="constrained")
+_, axes = plt.subplots(2, 3, figsize=(10.5, 5.5), height_ratios=[5, 1], layout="constrained")
 for (name, points), (top, bottom) in zip(samples.items(), axes.T, strict=True):
     plotting.plot_sphere(PNS().fit(points), points, others=[TangentPCA().fit(points)], ax=top)
     winner = results[name].winners[1]
-    top.set_title(f"{name}: {f'{winner} wins' if winner else 'a tie'}")
+    top.set_title(f"{name}: {winner} wins" if winner else f"{name}: a tie")
     table = results[name].table
-    bars = bottom.barh(table["method"], table["test_error"], color=[BLUE, RED])
-    bottom.bar_label(bars, fmt="%.2f", padding=3)
-    bottom.set(xlim=(0, 0.45), xlabel="Held-out error (rad)")
+    bars = bottom.barh(range(2), table["test_error"], color=[BLUE, RED])
+    bottom.bar_label(bars, table["method"] + table["test_error"].map(": {:.2f}".format), padding=3)
+    bottom.set(xlim=(0, 0.7), yticks=[], xlabel="Held-out error (rad)")
 plt.show()
 
 # %%
@@ -61,8 +61,10 @@ methods["PNS, always small"] = PNS(subsphere="small")
 shares = np.array([float(m.fit(cluster).explained_variance_ratio_[0]) for m in methods.values()])
 held_out = compare(cluster, n_components=1, methods=methods).table["test_explained"].to_numpy()
 
-_, (left, right) = plt.subplots(1, 2, figsize=(10.5, 4.2), layout="constrained")
-plotting.plot_sphere(methods["PNS, always small"], cluster, ax=left)
+_, (left, right) = plt.subplots(1, 2, figsize=(10, 4), width_ratios=[2, 3], layout="constrained")
+blob = samples["Round cluster"]
+plotting.plot_sphere(PNS(subsphere="small").fit(blob), blob, ax=left)
+left.set_title("A small circle, forced on a round cluster")
 for shift, values, color, label in [
     (-0.2, shares, "0.7", "explained_variance_ratio_"),
     (0.2, held_out, RED, "Variance explained on held-out rows"),
@@ -71,10 +73,18 @@ for shift, values, color, label in [
     right.bar_label(bars, fmt="%.0f%%")
 right.axhline(0, color="black", linewidth=0.8)
 right.set_xticks(range(3), list(methods))
-right.set(ylabel="Percent, with one component")
+right.set(ylabel="Percent, with one component", title="A round cluster on $S^9$")
 right.margins(y=0.15)
 right.legend(frameon=False, loc="upper left")
 plt.show()
 
 # %%
-# TODO
+# The globe shows the trouble in two dimensions. The circle curls up inside the cluster, and points
+# that are close together get positions all round it. Those positions have a large variance, though
+# they describe no trend.
+#
+# On :math:`S^9` (right) the forced model claims well over half of the variance for one component.
+# On held-out rows it explains less than nothing: its reconstructions are worse than the mean alone.
+# The default PNS finds no evidence for small spheres, and holds up as tangent PCA does.
+#
+# So compare methods by their held-out errors, and never by their shares of variance.

@@ -22,6 +22,7 @@ from geomstats_pns import PNS, ShapeToSphere, TangentPCA, compare, plotting
 
 hands, labels, bones = (np.asarray(array) for array in load_hands())
 poses = np.where(labels == 0, "Grab", "Expand")
+# sphinx_gallery_thumbnail_number = 2
 COLORS = {"Expand": "C0", "Grab": "C1"}
 
 # %%
@@ -42,8 +43,8 @@ axes[1].legend([plt.Line2D([], [], color=color) for color in COLORS.values()], C
 plt.show()
 
 # %%
-# As recorded, the hands differ mostly in where they were held. Once aligned, the palms coincide and
-# the fingers tell the poses apart.
+# As recorded, the hands differ mostly in where they were held. Once aligned, the palms nearly
+# coincide, and what varies is the bend of the fingers.
 #
 # The main change of shape
 # ------------------------
@@ -54,22 +55,33 @@ space = PreShapeSpace(k_landmarks=22, ambient_dim=3)
 model = PNS(space, n_components=2).fit(hands)
 scores = model.transform(hands)
 
-stops = np.array([-0.3, 0, 0.3, 0.6, 0.9])
+stops = np.linspace(*np.percentile(scores[:, 0], [5, 95]), 5)
 walk = model.inverse_transform(np.column_stack([stops, np.zeros(5)]))
 
-figure = plt.figure(figsize=(10, 7), layout="constrained")
-top, bottom = figure.subfigures(2, 1, height_ratios=[4, 3])
-axes = top.subplots(2, 5, sharex=True, sharey="row", subplot_kw={"aspect": "equal"})
+figure = plt.figure(figsize=(10, 6.2), layout="constrained")
+top, bottom = figure.subfigures(2, 1, height_ratios=[1, 1])
+axes = top.subplots(
+    2, 5, sharex=True, sharey="row", height_ratios=[2, 1], subplot_kw={"aspect": "equal"}
+)
 for column, hand, stop in zip(axes.T, walk, stops, strict=True):
-    column[0].set_title(f"Score {stop:g}")
+    column[0].set_title(f"Score {stop:.1f}")
     for ax, up in zip(column, [1, 2], strict=True):
-        ax.plot(hand[bones.T, 0], hand[bones.T, up], "o-", color="#3d4654", markersize=3)
+        ax.plot(
+            hand[bones.T, 0], hand[bones.T, up], "o-", color="#3d4654", markersize=3, clip_on=False
+        )
         ax.set_axis_off()
 plotting.plot_scores(model, hands, labels=poses, ax=bottom.subplots())
 plt.show()
 
 # %%
-# TODO
+# The top two rows show each stop from above and from the side. The first component runs between a
+# flat, spread hand and one whose fingers curl towards the palm.
+#
+# Below, each dot is a recorded hand. The expanding hands are much alike. The grabbing ones spread
+# out: some are still open, and the closed ones lie far along the component. That is a circle, so a
+# hand that goes past one dashed seam comes back in at the other.
+#
+# The scores depend on shape alone. We can move, turn and enlarge the hands without changing them.
 
 moved = 3 * hands @ Rotation.from_rotvec([1, 2, 0.5]).as_matrix() + [10, -4, 7]
 print("Same scores after moving the hands:", np.allclose(model.transform(moved), scores))
@@ -77,6 +89,7 @@ print("Same scores after moving the hands:", np.allclose(model.transform(moved),
 # %%
 # Does PNS beat tangent PCA here?
 # -------------------------------
+# The shares of variance and the held-out errors give two answers.
 
 shares = {
     "PNS": float(model.explained_variance_ratio_[0]),
@@ -87,4 +100,7 @@ result = compare(hands, space, n_components=1, methods={"Tangent PCA": TangentPC
 print(result)
 
 # %%
-# TODO
+# The shares suggest a clear win, but on hands that it has not seen, PNS does about as well as
+# tangent PCA. A finger does swing along an arc, yet 52 hands are few for fixing a curve in a shape
+# space of 59 dimensions. Either method is a fair choice here. The
+# :doc:`previous tutorial <04_pns_against_tangent_pca>` shows why the shares mislead.

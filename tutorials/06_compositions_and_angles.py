@@ -29,8 +29,8 @@ rng = np.random.default_rng(0)
 # it from the counts alone?
 
 frequency = rng.uniform(0.02, 0.98, 80)
-expected = np.column_stack([frequency**2, 2 * frequency * (1 - frequency), (1 - frequency) ** 2])
-counts = pd.DataFrame(rng.multinomial(200, expected), columns=["AA", "Aa", "aa"])
+expected = np.column_stack([frequency**2, (1 - frequency) ** 2, 2 * frequency * (1 - frequency)])
+counts = pd.DataFrame(rng.multinomial(200, expected), columns=["AA", "aa", "Aa"])
 
 model = make_pipeline(CompositionToSphere(), PNS(n_components=1)).fit(counts)
 score = model.transform(counts)[:, 0]
@@ -38,10 +38,9 @@ radius = np.degrees(float(model[-1].radii_[0]))
 print(f"Populations with a zero count: {(counts == 0).any(axis=1).sum()}")
 print(f"Radius of the circle: {radius:.0f} degrees")
 
-_, axes = plt.subplots(1, 3, figsize=(11, 4), layout="constrained")
+_, axes = plt.subplots(1, 3, figsize=(11, 4.2), width_ratios=[5, 4, 3.5], layout="constrained")
 plotting.plot_ternary(model, counts, ax=axes[0])
-plotting.plot_sphere(model, counts, view=(25, 30), ax=axes[1])
-axes[1].set_title("Square roots")
+plotting.plot_sphere(model, counts, view=(25, 45), ax=axes[1])
 axes[2].scatter(score, frequency, color="#3d4654", s=14)
 axes[2].set(xlabel="PNS score", ylabel="Hidden frequency of A", box_aspect=1)
 plt.show()
@@ -86,13 +85,15 @@ axes[1].set_title(f"Torus PCA: error {errors['Torus PCA']:.0f}°")
 curve = torus.inverse_transform(np.sort(torus.transform(angles), axis=0))
 axes[2].scatter(*(angles % 360).to_numpy().T, color="#3d4654", s=10)
 axes[2].plot(*(curve % 360).T, color="#d1352b")
-axes[2].set(xlim=(0, 360), ylim=(0, 360), title="The same, with the edges moved")
+axes[2].set(xlim=(0, 360), ylim=(0, 360), title="With the edges moved")
 for ax in axes[::2]:
-    ax.set(xlabel="phi (degrees)", ylabel="psi (degrees)", aspect="equal")
+    ax.set(xlabel="phi", ylabel="psi", aspect="equal")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set(major_locator=plt.MultipleLocator(90), major_formatter="{x:.0f}°")
 plt.show()
 
 # %%
 # PCA (left) sees four separate clumps and draws a line through empty space. The curve of torus PCA
-# (middle) leaves by one edge and comes back by the opposite one. Drawn from 0° to 360° (right), the
-# clumps join up into the one arc that they always were. The error that remains, about 5°, is the
-# noise that we added.
+# (middle) leaves by one edge and comes back by the opposite one. It is a closed loop, so it carries
+# on past the ends of the data. Drawn from 0° to 360° (right), the clumps join up into the one arc
+# that they always were. The error that remains is little more than the 5° of noise that we added.

@@ -18,14 +18,15 @@ from geomstats.geometry.hypersphere import Hypersphere
 
 from geomstats_pns import PNS, Gride, TangentPCA, TwoNN, plotting, util
 
+# sphinx_gallery_thumbnail_number = 2
 radii = [0.7] + 7 * [np.pi / 2]
 points = util.make_nested_spheres(3000, radii, noise=0.005, arc=5, random_state=0)
 
 flat = TangentPCA(n_components=2).fit_transform(points)
-centre = flat[np.argmax(flat[:, 1])]
+centre = flat[np.argsort(np.abs(flat[:, 0]))[:20]].mean(axis=0)
 _, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
 for ax, reach, title in zip(
-    axes, [0.012, 0.2, 1.4], ["Close up: a cloud", "Farther: a line", "Whole: a ring"], strict=True
+    axes, [0.015, 0.15, 1.4], ["Close up: a cloud", "Farther: a line", "Whole: a bend"], strict=True
 ):
     ax.scatter(*(flat - centre).T, color="#3d4654", s=min(20, 0.6 / reach), linewidths=0)
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title=title)
@@ -53,10 +54,10 @@ plotting.plot_dimension(two_nn, gride)
 plt.show()
 
 # %%
-# Read from left to right, as if walking away from the data. Both profiles start above 7, which is
-# the noise. They fall once neighbours are farther apart than the noise is thick, and level off at
-# 1. That level stretch, the *plateau*, is the answer. A single number from the nearest neighbours
-# would have been far off.
+# Read from left to right, as if walking away from the data. Both profiles start near 7, which is
+# the noise. They fall once neighbours are farther apart than the noise is thick, and Gride's levels
+# off at 1. That level stretch, the *plateau*, is the answer. TwoNN runs out of points just short of
+# it, and its usual single number, the leftmost, is far off.
 #
 # Let the plateau choose
 # ----------------------
@@ -74,8 +75,8 @@ for name, model in [("PNS, by plateau", by_plateau), ("Tangent PCA, by variance"
 # this curve is a circle. The intrinsic dimension is the fewest components that could do, and a more
 # tangled curve would need more, so check the error too.
 #
-# When there is no answer
-# -----------------------
+# When noise hides the answer
+# ---------------------------
 # A plateau needs a range of scales between the thickness of the noise and the size of the data.
 # More noise narrows that range until it is gone.
 
@@ -88,8 +89,9 @@ plotting.plot_dimension(*profiles, labels=[f"Noise {noise}" for noise in noises]
 plt.show()
 
 for noise, profile in zip(noises, profiles, strict=True):
-    print(f"Noise {noise}: dimension {profile.dimension_:.1f}, plateau {profile.has_plateau_}")
+    print(f"Noise {noise}: dimension {profile.dimension_:.1f}")
 
 # %%
-# With the most noise the profile slides down and never settles. ``has_plateau_`` is then false, and
-# ``dimension_`` mostly counts noise. Look at the profile before you trust the number.
+# With the most noise, the profile reaches 1 only as the points run out, too late to level off.
+# ``dimension_`` is then read at small scales, where it counts the noise. So look at the profile
+# before you trust the number: a steep fall to the right of the reading is a warning.

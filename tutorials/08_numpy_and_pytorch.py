@@ -104,9 +104,9 @@ plt.show()
 
 # %%
 # A perfect reader would put every point on the diagonal at the right. The PNS layer unrolls the
-# circle, so it comes within 3°, which is the noise of the sensors. Tangent PCA projects the circle
-# onto a line. That folds the ends back, so two settings of the dial share one score, and training
-# does not part them.
+# circle, so its error is about 3°, which is the noise of the sensors. Tangent PCA projects the
+# circle onto a line. That folds the ends back, so two settings of the dial share one score, and
+# training does not part them.
 #
 # The optimiser moved the layer's axes and radius, yet they still describe nested spheres. No step
 # can break that, because the constraints are built into the parameters.

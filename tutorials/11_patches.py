@@ -27,6 +27,7 @@ rng = np.random.default_rng(0)
 # :class:`~geomstats_pns.patches.PatchProjection` draws random boxes and returns the sum over each.
 # It is an ordinary transformer, so it can go before PNS or a classifier in a pipeline.
 
+# sphinx_gallery_thumbnail_number = 3
 digits = load_digits()
 projection = PatchProjection(6, min_patch_dims=2, max_patch_dims=4).fit(digits.images)
 sums = projection.transform(digits.images)
@@ -70,14 +71,17 @@ top.plot(series[1], color="0.6", linewidth=0.8, label="One recording")
 top.plot(bumps[1], color="black", label="Its bump")
 top.legend(frameon=False, ncols=2, loc="upper left")
 top.set(ylabel="Signal", ylim=(-3.5, 4.5))
-for (name, score), forest, color in zip(accuracy.items(), [plain, patchy], [BLUE, RED], strict=True):
-    bottom.plot(forest.feature_importances_, color=color, label=f"{name}: {score:.0%} correct")
+for name, forest, color in zip(accuracy, [plain, patchy], [BLUE, RED], strict=True):
+    label = f"{name}: {accuracy[name]:.0%} correct"
+    bottom.plot(np.asarray(forest.feature_importances_), color=color, label=label)
 bottom.set(xlabel="Step", ylabel="Importance")
 bottom.legend(frameon=False)
 plt.show()
 
 # %%
-# TODO
+# The bump is hard to see in one recording (top). The lower panel shows how much each forest leans
+# on each step. Both look in the right place, but the plain forest trusts a few lucky steps, while
+# the patch forest spreads its weight over the whole bump. It makes less than half as many mistakes.
 #
 # The same in two dimensions
 # --------------------------
@@ -100,9 +104,9 @@ image_accuracy = {
 _, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
 axes[0].imshow(images[1], cmap="Greys")
 axes[0].set_title("One image with a square")
-for ax, (name, score), forest in zip(axes[1:], image_accuracy.items(), [plain, patchy], strict=True):
-    ax.imshow(forest.feature_importances_.reshape(24, 24), cmap="Reds")
-    ax.set_title(f"{name}: {score:.0%} correct")
+for ax, name, forest in zip(axes[1:], image_accuracy, [plain, patchy], strict=True):
+    ax.imshow(np.asarray(forest.feature_importances_).reshape(24, 24), cmap="Reds")
+    ax.set_title(f"{name}: {image_accuracy[name]:.0%} correct")
 for ax in axes:
     ax.add_patch(plt.Rectangle((11.5, 4.5), 7, 7, fill=False, color=BLUE, linewidth=1.5))
     ax.set(xticks=[], yticks=[])

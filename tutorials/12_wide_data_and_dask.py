@@ -38,9 +38,12 @@ new, new_phase = pictures[100:], phase[100:, 0]
 scores = wide.transform(new)
 rebuilt = wide.inverse_transform(scores)
 
-_, axes = plt.subplot_mosaic("abcs;defs", figsize=(10, 4), width_ratios=[1, 1, 1, 2], layout="constrained")
+_, axes = plt.subplot_mosaic(
+    "abcs;defs", figsize=(10, 4), width_ratios=[1, 1, 1, 2], layout="constrained"
+)
+shown = np.argsort(new_phase)[[5, 25, 45]]
 for names, rows in [("abc", new), ("def", rebuilt)]:
-    for name, row in zip(names, rows[:3], strict=True):
+    for name, row in zip(names, rows[shown], strict=True):
         axes[name].imshow(row.reshape(100, 100), cmap="gray", vmin=-0.003, vmax=0.018)
         axes[name].set(xticks=[], yticks=[])
 axes["a"].set_ylabel("New picture")
