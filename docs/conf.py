@@ -3,10 +3,10 @@
 Add ``-D plot_gallery=0`` to build it without running the tutorials.
 """
 
-from importlib.metadata import version
+from importlib import metadata
 
 project = "geomstats-pns"
-release = version(project)
+release = metadata.version(project)
 author = "The geomstats-pns developers"
 copyright = author
 
@@ -35,6 +35,7 @@ sphinx_gallery_conf = {
     "gallery_dirs": "tutorials",
     "filename_pattern": r"\d\d_\w+\.py$",
     "within_subsection_order": "FileNameSortKey",
+    "remove_config_comments": True,
     "download_all_examples": False,
     "write_computation_times": False,
 }

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from geomstats_pns import PNS, util
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(
     r"^(?:<!-- (?P<mark>needs|skip): (?P<note>[^\n]+) -->\n)?```python\n(?P<code>.*?)^```$",
@@ -21,6 +23,8 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if "```python" in page.read_text(encoding="utf-8")
 ]
+# geomstats' load_hands passes torch a read-only array.
+pytestmark = pytest.mark.filterwarnings("ignore:The given NumPy array is not writable")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -48,3 +52,8 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
 def test_the_api_page_has_every_public_name(module):
     words = re.findall(r"\w+", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
     assert set(import_module(f"geomstats_pns{module}").__all__) <= set(words)
+
+
+def test_the_guide_explains_every_column_of_the_levels():
+    named = re.findall(r"`(\w+)`", (ROOT / "docs/pns.md").read_text(encoding="utf-8"))
+    assert set(PNS().fit(util.circular_data(random_state=0)).levels_) <= set(named)
