@@ -14,7 +14,7 @@ from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.learning.nested import SpheresEstimator
 from geomstats_pns.learning.reducer import SphereReducer, SphereTransformer
 from geomstats_pns.plotting.canvas import ACCENT, Coloring, dot_size
-from geomstats_pns.plotting.models import spheres_of
+from geomstats_pns.plotting.models import in_memory, spheres_of
 from geomstats_pns.validation import as_rows
 
 # Odd, so that the middle point is the mean.
@@ -47,6 +47,7 @@ class Steps:
 
     def rows(self, X: Any) -> np.ndarray:
         """Return checked float64 rows as the adapter sees them, on the host."""
+        X = in_memory(X)
         X = X if self.before is None else self.before.transform(X)
         self.adapter.transform(X)
         return backend.to_host(as_rows(X)).astype(np.float64)

@@ -40,6 +40,7 @@ def plot_dimension(
     Examples
     --------
     >>> from sklearn.datasets import make_swiss_roll
+    >>> from geomstats_pns import Gride, TwoNN
     >>> X, _ = make_swiss_roll(2000, noise=0.3, random_state=0)
     >>> ax = plot_dimension(TwoNN(n_min=20).fit(X), Gride().fit(X))
     >>> ax.get_xscale()

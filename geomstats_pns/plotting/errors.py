@@ -17,7 +17,6 @@ from geomstats_pns.plotting.canvas import (
     tidy,
 )
 
-_ERROR = "RMS geodesic error (rad)"
 _COLUMNS = {"method", "n_components", "train_error", "test_error", "test_error_std"}
 
 
@@ -57,12 +56,12 @@ def plot_errors(comparison: Any, *, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     low, high = table["n_components"].min(), table["n_components"].max()
     if low == high:
-        tidy(ax, xlabel=f"{_ERROR} with {low} component{'s' if low > 1 else ''}")
+        tidy(ax, xlabel=f"RMS error (rad), {low} component{'s' if low > 1 else ''}")
         _draw_rows(ax, methods, colors)
     else:
         _draw_curves(ax, methods, colors)
         count_along_x(ax, low, high)
-        tidy(ax, xlabel="Components", ylabel=f"Held-out {_ERROR}", ylim=(0, None))
+        tidy(ax, xlabel="Components", ylabel="Held-out RMS error (rad)", ylim=(0, None))
     return ax
 
 

@@ -31,6 +31,13 @@ def final_reducer(model: Any) -> Any:
     )
 
 
+def in_memory(X: Any) -> Any:
+    """Return ``X``, unless drawing it would compute a Dask array of any size."""
+    if backend.is_dask(X):
+        raise TypeError("Pass rows that are in memory, such as X[::100].compute().")
+    return X
+
+
 def shares_of(reducer: Any) -> np.ndarray:
     """Return each score's share of the variance."""
     return backend.to_host(reducer.explained_variance_ratio_)

@@ -43,6 +43,7 @@ def plot_patches(model: Any, n_patches: int | None = None, *, axes: Any = None) 
 
     Examples
     --------
+    >>> import numpy as np
     >>> from geomstats_pns.patches import PatchProjection
     >>> projection = PatchProjection(6).fit(np.zeros((1, 8, 8)))
     >>> len(plot_patches(projection))
@@ -97,6 +98,7 @@ def plot_importances(model: Any, *, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
+    >>> import numpy as np
     >>> from geomstats_pns.patches import PatchObliqueRandomForestClassifier
     >>> images = np.random.default_rng(0).normal(size=(50, 6, 6))
     >>> forest = PatchObliqueRandomForestClassifier(5).fit(images, images[:, 2, 3] > 0)

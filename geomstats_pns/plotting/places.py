@@ -47,7 +47,7 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
     Examples
     --------
     >>> from sklearn.pipeline import make_pipeline
-    >>> from geomstats_pns import PNS
+    >>> from geomstats_pns import PNS, LatLonToSphere
     >>> places = [[51.5, -0.1], [40.7, -74.0], [35.7, 139.7], [55.8, 37.6], [49.3, -123.1]]
     >>> model = make_pipeline(LatLonToSphere(), PNS()).fit(places)
     >>> plot_places(model, places).get_xlabel()

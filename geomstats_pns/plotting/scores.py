@@ -17,6 +17,7 @@ from geomstats_pns.plotting.canvas import (
 from geomstats_pns.plotting.models import (
     component_label,
     final_reducer,
+    in_memory,
     read_pair,
     shares_of,
     spheres_of,
@@ -71,7 +72,7 @@ def plot_scores(
     columns: tuple[int, ...] = (0,)
     if components is not None or len(shares_of(reducer)) > 1:
         columns = read_pair((1, 2) if components is None else components, reducer)
-    scores = backend.to_host(model.transform(X))
+    scores = backend.to_host(model.transform(in_memory(X)))
     coloring = Coloring(labels, len(scores))
     places = np.column_stack([scores[:, columns], np.arange(len(scores))])[:, :2]
     titles = [*(component_label(reducer, column).capitalize() for column in columns), "Row"]

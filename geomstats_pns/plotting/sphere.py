@@ -16,7 +16,7 @@ from geomstats_pns.learning.nested import NestedEstimator
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.globe import N_STEPS, Globe
-from geomstats_pns.plotting.models import final_step
+from geomstats_pns.plotting.models import final_step, in_memory
 
 
 def plot_sphere(
@@ -68,7 +68,7 @@ def plot_sphere(
     main = final_step(model, "reconstruction_error", kinds)
     fitted = [main, *(final_step(other, "n_iter_", kinds) for other in others)]
     frame = _frame(main)
-    points = _project(_directions(model, main, X), frame)
+    points = _project(_directions(model, main, in_memory(X)), frame)
     coloring = Coloring(labels, len(points))
     features = [_features(each) for each in fitted]
     if any(rows.shape[1] != len(frame) for each in features for rows in each.values()):
@@ -102,8 +102,6 @@ def _directions(model: Any, main: Any, X: Any) -> Any:
     """Return the rows as the last step sees them: adapted, checked and, for shapes, aligned."""
     if isinstance(model, Pipeline) and len(model) > 1:
         X = model[:-1].transform(X)
-    if backend.is_dask(X):
-        raise TypeError("Pass rows that are in memory, such as X[::100].compute().")
     rows, width = main._read(X), main.n_features_in_
     if rows.shape[1] != width:
         raise ValueError(f"X has {rows.shape[1]} columns, but the model was fitted on {width}.")

@@ -37,8 +37,9 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
 
     Examples
     --------
+    >>> import numpy as np
     >>> from sklearn.pipeline import make_pipeline
-    >>> from geomstats_pns import PNS
+    >>> from geomstats_pns import PNS, CompositionToSphere
     >>> counts = np.random.default_rng(0).multinomial(50, [0.2, 0.3, 0.5], size=40)
     >>> model = make_pipeline(CompositionToSphere(), PNS()).fit(counts)
     >>> ax = plot_ternary(model, counts)

@@ -58,6 +58,8 @@ def plot_torus(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from geomstats_pns import TorusPCA
     >>> angles = np.random.default_rng(0).vonmises([0, 1, 3], 4, size=(100, 3))
     >>> plot_torus(TorusPCA(1).fit(angles), angles).shape
     (2, 2)

@@ -18,6 +18,7 @@ from geomstats_pns.plotting import (
     plot_scores,
     plot_scree,
     plot_sphere,
+    plot_ternary,
 )
 from geomstats_pns.spaces import CompositionToSphere, TorusToSphere
 from geomstats_pns.util import make_nested_spheres
@@ -166,3 +167,11 @@ def test_bad_arguments_are_refused_before_a_figure_opens(draw, error, message):
     with pytest.raises(error, match=message):
         draw()
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("plot", [plot_sphere, plot_scores, plot_ternary])
+def test_a_dask_array_is_refused_and_not_computed(plot):
+    da = pytest.importorskip("dask.array")
+    model = make_pipeline(CompositionToSphere(), PNS()).fit(BAND**2)
+    with pytest.raises(TypeError, match="in memory"):
+        plot(model, da.from_array(BAND**2))
