@@ -3,7 +3,11 @@
 Add ``-D plot_gallery=0`` to build it without running the tutorials.
 """
 
+import re
 from importlib import metadata
+from typing import Any
+
+from sphinx.application import Sphinx
 
 project = "geomstats-pns"
 release = metadata.version(project)
@@ -29,6 +33,8 @@ myst_heading_anchors = 3
 # The docstrings give types and shapes in words.
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+# Curled quotes would spoil the strings in those types.
+smartquotes = False
 
 sphinx_gallery_conf = {
     "examples_dirs": "../tutorials",
@@ -43,4 +49,20 @@ sphinx_gallery_conf = {
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_show_sourcelink = False
-html_theme_options = {"show_toc_level": 2}
+# One sidebar a page leaves room for lines of 100 characters.
+_standalone = ["mathematics", "development"]
+html_sidebars = {page: [] for page in _standalone}
+html_theme_options = {
+    "secondary_sidebar_items": {"**": []} | {page: ["page-toc"] for page in [*_standalone, "api"]}
+}
+
+
+def _escape_stars(*arguments: Any) -> None:
+    """Keep the star of ``shape=[n_samples, *data_dims]`` from opening emphasis."""
+    lines = arguments[-1]
+    lines[:] = [re.sub(r"(?<=, )\*(?=[\w.]+\])", r"\\*", line) for line in lines]
+
+
+def setup(app: Sphinx) -> None:
+    """Add this manual's hooks to Sphinx."""
+    app.connect("autodoc-process-docstring", _escape_stars)

@@ -30,7 +30,7 @@ samples = {
 methods = {"Tangent PCA": TangentPCA(), "PNS": PNS()}
 results = {name: compare(points, methods=methods) for name, points in samples.items()}
 
-_, axes = plt.subplots(2, 3, figsize=(10.5, 5.5), height_ratios=[5, 1], layout="constrained")
+_, axes = plt.subplots(2, 3, figsize=(10.5, 5.7), height_ratios=[5, 1], layout="constrained")
 for (name, points), (top, bottom) in zip(samples.items(), axes.T, strict=True):
     plotting.plot_sphere(PNS().fit(points), points, others=[TangentPCA().fit(points)], ax=top)
     winner = results[name].winners[1]
@@ -38,7 +38,7 @@ for (name, points), (top, bottom) in zip(samples.items(), axes.T, strict=True):
     table = results[name].table
     bars = bottom.barh(range(2), table["test_error"], color=[BLUE, RED])
     bottom.bar_label(bars, table["method"] + table["test_error"].map(": {:.2f}".format), padding=3)
-    bottom.set(xlim=(0, 0.7), yticks=[], xlabel="Held-out error (rad)")
+    bottom.set(xlim=(0, 0.68), yticks=[], xlabel="Held-out error (rad)")
 plt.show()
 
 # %%

@@ -37,7 +37,7 @@ _, axes = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
 for ax, specimens, title in zip(axes, [hands, aligned], ["As recorded", "Aligned"], strict=True):
     for hand, pose in zip(specimens, poses, strict=True):
         ax.plot(hand[bones.T, 0], hand[bones.T, 1], color=COLORS[pose], linewidth=0.6, alpha=0.5)
-    ax.set(title=title, aspect="equal")
+    ax.set(title=title, aspect="equal", adjustable="datalim")
     ax.set_axis_off()
 axes[1].legend([plt.Line2D([], [], color=color) for color in COLORS.values()], COLORS)
 plt.show()
@@ -59,16 +59,14 @@ stops = np.linspace(*np.percentile(scores[:, 0], [5, 95]), 5)
 walk = model.inverse_transform(np.column_stack([stops, np.zeros(5)]))
 
 figure = plt.figure(figsize=(10, 6.2), layout="constrained")
-top, bottom = figure.subfigures(2, 1, height_ratios=[1, 1])
+top, bottom = figure.subfigures(2, 1)
 axes = top.subplots(
     2, 5, sharex=True, sharey="row", height_ratios=[2, 1], subplot_kw={"aspect": "equal"}
 )
 for column, hand, stop in zip(axes.T, walk, stops, strict=True):
     column[0].set_title(f"Score {stop:.1f}")
     for ax, up in zip(column, [1, 2], strict=True):
-        ax.plot(
-            hand[bones.T, 0], hand[bones.T, up], "o-", color="#3d4654", markersize=3, clip_on=False
-        )
+        ax.plot(hand[bones.T, 0], hand[bones.T, up], ".-", color="#3d4654", clip_on=False)
         ax.set_axis_off()
 plotting.plot_scores(model, hands, labels=poses, ax=bottom.subplots())
 plt.show()

@@ -14,6 +14,7 @@ import numpy as np
 
 from geomstats_pns import PNS, TangentPCA
 
+# sphinx_gallery_thumbnail_number = 3
 RED, BLUE, GREY = "#d1352b", "#1f6fb5", "#3d4654"
 rng = np.random.default_rng(0)
 
