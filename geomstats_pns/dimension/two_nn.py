@@ -11,6 +11,7 @@ from geomstats_pns.dimension.degeneracy import (
     are_tied,
     distinct_distances,
     is_impossible,
+    is_inflated,
 )
 from geomstats_pns.dimension.estimator import DimensionEstimator, ProfileRow
 from geomstats_pns.dimension.reading import MIN_POINTS, read_cloud
@@ -45,7 +46,7 @@ class TwoNN(DimensionEstimator):
     dimension_ : float
         The estimate from all the points.
     error_ : float
-        Its standard error for independent ratios; the spread over samples is about a fifth more.
+        Its standard error, which allows for the distances that neighbours share.
     profile_ : DataFrame
         A row per subset size: the mean ``dimension`` over the subsets, its standard ``error``, the
         mean of ``r_1`` and ``r_2`` as ``scale``, and the size as ``n_points``.
@@ -94,7 +95,8 @@ class TwoNN(DimensionEstimator):
         if np.isnan(rows[0].dimension):
             raise DegenerateDataError(
                 "Too many points have ties, or near ties, between their two nearest neighbours, as "
-                "on a lattice. Use Gride, which looks past them, or a random subset of the points."
+                "on a lattice or in coarsely rounded data. Use Gride, which looks past them, or a "
+                "random subset of the points."
             )
         size = len(cloud) // 2
         while self.n_min is not None and size >= self.n_min:
@@ -118,12 +120,25 @@ class TwoNN(DimensionEstimator):
             else:
                 dimensions, relative_error = _likelihood(log_ratios)
             dimension = float(dimensions.mean())
-            error = dimension * relative_error
+            error = dimension * relative_error * _dependence(dimension)
             if len(dimensions) > 1:
                 error = float(dimensions.std(ddof=1) / np.sqrt(len(dimensions)))
-        if are_tied(log_ratios) or np.isinf(dimension) or is_impossible(dimension, error, cloud):
+        if (
+            are_tied(log_ratios)
+            or np.isinf(dimension)
+            or is_inflated(dimension, error, log_ratios)
+            or is_impossible(dimension, error, cloud)
+        ):
             dimension = error = np.nan
         return ProfileRow(dimension, error, distances.mean(), distances.shape[1])
+
+
+def _dependence(dimension: float) -> float:
+    """Return the factor by which shared neighbours widen the error of independent ratios.
+
+    The formula is fitted to simulations of Gaussian and uniform points in 1 to 30 dimensions.
+    """
+    return (1 + (dimension + 1) ** -0.5) ** 0.5
 
 
 def _likelihood(log_ratios: np.ndarray) -> tuple[np.ndarray, float]:

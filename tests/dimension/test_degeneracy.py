@@ -39,6 +39,28 @@ def test_every_point_may_have_near_copies(rng, cube, Estimator, n_copies):
     assert Estimator().fit(X).dimension_ == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.parametrize("copy", [lambda X: X + 1e-3, lambda X: X.round(2)], ids=["moved", "round"])
+def test_many_loose_copies_do_not_pull_the_estimate_to_zero(cube, copy):
+    fitted = TwoNN().fit(np.vstack([cube, copy(cube[:200])]))
+    assert 170 < fitted.n_duplicates_ < 210
+    assert fitted.dimension_ == pytest.approx(3, abs=0.25)
+
+
+def test_a_few_close_pairs_are_data(rng):
+    X = rng.normal(size=(1000, 10))
+    assert TwoNN().fit(np.vstack([X, X[:10] + 0.1])).n_duplicates_ == 0
+
+
+def test_the_close_pairs_of_a_curve_beside_a_solid_are_chance(rng, cube):
+    line = 2 + rng.random((1000, 1)).repeat(3, axis=1)
+    assert TwoNN().fit(np.vstack([cube, line])).n_duplicates_ == 0
+
+
+def test_near_copies_among_a_handful_of_points_are_left_out(cube):
+    fitted = TwoNN().fit(np.vstack([cube[:8], cube[:2] + 1e-7]))
+    assert fitted.dimension_ == TwoNN().fit(cube[:8]).dimension_
+
+
 def test_duplicates_are_found_from_distances_alone(cube):
     X = np.vstack([cube[:200], np.tile(cube[0], (50, 1)), cube[1:30] + 1e-7])
     fitted = TwoNN("precomputed").fit(cdist(X, X))
@@ -92,6 +114,18 @@ def test_near_ties_count_as_ties(rng):
     assert Gride().fit(X).dimension_ == pytest.approx(2, abs=0.25)
     with pytest.raises(ValueError, match="ties"):
         TwoNN().fit(X)
+
+
+@pytest.mark.parametrize(("shape", "decimals"), [((2000, 2), 2), ((300, 1), 3)])
+def test_rounding_that_would_inflate_two_nn_is_named(rng, shape, decimals):
+    X = rng.random(shape).round(decimals)
+    assert Gride().fit(X).dimension_ == pytest.approx(shape[1], abs=0.15)
+    with pytest.raises(ValueError, match="rounded"):
+        TwoNN().fit(X)
+
+
+def test_rounding_that_does_no_harm_is_accepted(cube):
+    assert TwoNN().fit(cube.round(2)).dimension_ == pytest.approx(3, abs=0.2)
 
 
 def test_equidistant_points_have_ties_at_every_scale():

@@ -42,11 +42,11 @@ def test_values_are_those_of_dadapy(rng, draw, shape, regression, likelihood, sc
 
 
 @pytest.mark.parametrize("method", ["regression", "likelihood"])
-def test_the_error_is_close_to_the_spread_over_samples(rng, method):
-    fits = [TwoNN(method=method).fit(rng.normal(size=(200, 3))) for _ in range(200)]
+@pytest.mark.parametrize("dimension", [1, 3, 10])
+def test_the_error_is_the_spread_over_samples(rng, method, dimension):
+    fits = [TwoNN(method=method).fit(rng.normal(size=(200, dimension))) for _ in range(1000)]
     spread = np.std([fit.dimension_ for fit in fits])
-    # Mutual neighbours make the ratios slightly dependent.
-    assert 0.7 < np.mean([fit.error_ for fit in fits]) / spread < 1
+    assert np.mean([fit.error_ for fit in fits]) == pytest.approx(spread, rel=0.1)
 
 
 def test_the_seed_fixes_the_subsets(rng):
