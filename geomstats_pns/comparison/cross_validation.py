@@ -32,7 +32,6 @@ def compare(
     methods: Any = None,
     cv: Any = 5,
     groups: Any = None,
-    adapter: Any = None,
     random_state: Any = 0,
 ) -> Comparison:
     """Find out which method reconstructs held-out rows best, and whether its lead is real.
@@ -59,9 +58,8 @@ def compare(
         A number of shuffled folds, a scikit-learn splitter, or pairs of train and test indices.
     groups : array-like, shape=[n_samples], optional
         Labels of rows that are not independent, such as repeated measures of one subject. A group
-        stays within one of ``cv`` folds, and counts once when the noise is judged.
-    adapter : adapter, optional
-        The same as passing it as ``space``.
+        stays within one of ``cv`` folds, and counts once when the noise is judged. By default,
+        each set of identical rows is a group.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the folds, and the subsample of the test for uniformity.
 
@@ -86,10 +84,9 @@ def compare(
         warnings.catch_warnings(record=True, action="always") as caught,
         config_context(transform_output="default"),
     ):
-        sample = read(X, space, adapter)
-        n_rows = sample.points.shape[0]
-        units = independent_units(groups, n_rows)
-        folds = make_folds(cv, sample.points, None if groups is None else units, rng)
+        sample = read(X, space)
+        units = independent_units(groups, sample.raw)
+        folds = make_folds(cv, sample.points, units, groups is not None, rng)
         count = _count(n_components, sample.dim, folds)
         records = _cross_validate(named_methods(methods, count), sample, folds, count)
         means, variance = find_means(sample)
@@ -97,10 +94,12 @@ def compare(
         warn(message, category)
 
     held_out = {name: np.hstack(record.test_squares) for name, record in records.items()}
-    units = units[np.concatenate([test for _, test in folds])]
+    held_out_units = units[np.concatenate([test for _, test in folds])]
     negligible = _NEGLIGIBLE * math.sqrt(variance) + _ROUNDING
     verdicts = {
-        index + 1: judge({name: held_out[name][index] for name in records}, units, negligible)
+        index + 1: judge(
+            {name: held_out[name][index] for name in records}, held_out_units, negligible
+        )
         for index in range(count)
     }
     where = f"points on S^{sample.dim}"
@@ -115,7 +114,7 @@ def compare(
         means={name: backend.to_backend(mean) for name, mean in means.items()},
         mean_distances=distances_between(means, sample),
         uniformity_p_value=uniformity_p_value(sample, rng),
-        title=f"Comparison of {n_rows} {where}, over {len(folds)} fold{'s' * (len(folds) > 1)}",
+        title=f"Comparison of {len(units)} {where}, over {len(folds)} fold{'s' * (len(folds) > 1)}",
     )
 
 

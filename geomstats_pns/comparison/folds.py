@@ -5,43 +5,42 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold, KFold, check_cv
+from scipy import sparse
+from sklearn.model_selection import KFold, check_cv
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation import check_integer
+from geomstats_pns.validation import as_floats, check_integer
 
 Fold = tuple[np.ndarray, np.ndarray]
 
 
-def independent_units(groups: Any, n_rows: int) -> np.ndarray:
-    """Return a number per row, which only rows of one group share."""
-    if groups is None:
-        return np.arange(n_rows)
-    labels = backend.to_host(groups)
-    if labels.shape != (n_rows,):
+def independent_units(groups: Any, rows: Any) -> np.ndarray:
+    """Return a number per row, shared within a group or, without groups, by identical rows."""
+    labels = _fingerprints(rows) if groups is None else backend.to_host(groups)
+    if labels.shape != (n_rows := rows.shape[0],):
         raise ValueError(
             f"groups has shape {labels.shape}; pass one label per row, shape ({n_rows},)."
         )
     return pd.factorize(labels, use_na_sentinel=False)[0]
 
 
+def _fingerprints(rows: Any) -> np.ndarray:
+    if not sparse.issparse(rows):
+        rows = as_floats(rows).reshape(len(rows), -1)
+    # A matrix product may round equal rows differently, by their place in the matrix.
+    return (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
+
+
 def make_folds(
-    cv: Any, points: Array, groups: np.ndarray | None, rng: np.random.Generator
+    cv: Any, points: Array, units: np.ndarray, are_groups: bool, rng: np.random.Generator
 ) -> list[Fold]:
-    """Return the train and test indices of each fold."""
-    indices = np.arange(points.shape[0])
+    """Return the train and test indices of each fold. ``are_groups`` if the user gave the units."""
+    indices = np.arange(len(units))
     if cv is None or isinstance(cv, numbers.Number | str):
-        n_folds = check_integer("cv", cv, 2)
-        n_units, what = (len(indices), "rows") if groups is None else (groups.max() + 1, "groups")
-        if n_folds > n_units:
-            raise ValueError(
-                f"cv={n_folds} needs as many {what}, and there are {n_units}. Lower cv."
-            )
-        # Rows often come sorted, in time or by class.
-        splitter = KFold if groups is None else GroupKFold
-        cv = splitter(n_folds, shuffle=True, random_state=int(rng.integers(2**31)))
-    splits = check_cv(cv).split(points, groups=groups)
+        splits = _shuffled_splits(check_integer("cv", cv, 2), units, are_groups, rng)
+    else:
+        splits = check_cv(cv).split(points, groups=units if are_groups else None)
     folds = [(indices[train], indices[test]) for train, test in splits]
     if not folds or any(len(train) < 2 or not len(test) for train, test in folds):
         raise ValueError(
@@ -49,3 +48,20 @@ def make_folds(
             f"X has {len(indices)} rows."
         )
     return folds
+
+
+def _shuffled_splits(
+    n_folds: int, units: np.ndarray, are_groups: bool, rng: np.random.Generator
+) -> list[Fold]:
+    """Return masks that keep each unit whole. They shuffle, since rows often come sorted."""
+    if not are_groups and units.max() + 1 < n_folds:
+        # So few distinct rows are categories rather than copies.
+        units = np.arange(len(units))
+    if (n_units := units.max() + 1) < n_folds:
+        what = "groups" if are_groups else "rows"
+        raise ValueError(f"cv={n_folds} needs as many {what}, and there are {n_units}. Lower cv.")
+    splitter = KFold(n_folds, shuffle=True, random_state=int(rng.integers(2**31)))
+    return [
+        (np.isin(units, train), np.isin(units, test))
+        for train, test in splitter.split(np.arange(n_units))
+    ]

@@ -26,9 +26,8 @@ def find_means(sample: Sample) -> tuple[dict[str, np.ndarray], float]:
         for name, vector in vectors.items()
         if np.linalg.norm(vector) > _NO_DIRECTION
     }
-    return means, frechet.variance_ if sample.adapter is None else sample.adapter.variance(
-        sample.raw
-    )
+    variance = frechet.variance_ if sample.adapter is None else sample.adapter.variance(sample.raw)
+    return means, variance
 
 
 def distances_between(means: dict[str, np.ndarray], sample: Sample) -> pd.DataFrame:

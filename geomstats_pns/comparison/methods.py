@@ -39,8 +39,12 @@ def named_methods(methods: Any, count: int) -> dict[str, Any]:
     return named
 
 
-def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+def _reducer(estimator: Any) -> Any:
+    """Return a pipeline's last step that has ``n_components``, or else its very last."""
+    if not isinstance(estimator, Pipeline):
+        return estimator
+    steps = [_reducer(step) for _, step in reversed(estimator.steps)]
+    return next((step for step in steps if hasattr(step, "n_components")), steps[0])
 
 
 def library(estimator: Any) -> str:
@@ -49,7 +53,7 @@ def library(estimator: Any) -> str:
 
 
 def _name(estimator: Any) -> str:
-    step = _last_step(estimator)
+    step = _reducer(estimator)
     name = type(step).__name__
     if library(step) in ("geomstats", "sklearn"):
         return f"{library(step)} {name}"
@@ -65,7 +69,7 @@ def _with_count(estimator: Any, count: int) -> Any:
             f"PNS(); got {estimator!r}."
         )
     copy = clone(estimator, safe=False)
-    step = _last_step(copy)
+    step = _reducer(copy)
     if isinstance(step, ExtrinsicPNS):
         raise TypeError(
             "ExtrinsicPNS gives unit vectors, not scores. Pass PNS: it is the same fit."

@@ -56,20 +56,16 @@ def take(rows: Any, index: np.ndarray | slice) -> Any:
     return getattr(rows, "iloc", rows)[index]
 
 
-def read(X: Any, space: Any, adapter: Any) -> Sample:
+def read(X: Any, space: Any) -> Sample:
     """Apply the input rules once, so that no fit has anything left to refuse or warn about."""
     if backend.is_dask(X):
         raise TypeError("compare works in memory. Pass a sample, such as X[::100].compute().")
-    if adapter is not None and space is not None:
-        raise ValueError("Pass either space or adapter: an adapter already sets the space.")
-    if adapter is not None and not isinstance(adapter, Adapter):
-        raise TypeError(f"adapter must be an adapter such as LatLonToSphere(), not {adapter!r}.")
     if isinstance(space, PreShapeSpace):
         # The adapter would take any number of landmarks.
         read_landmarks(X, space.k_landmarks, space.ambient_dim)
         space = ShapeToSphere(space.ambient_dim)
-    if adapter is not None or isinstance(space, Adapter):
-        return _through(space if adapter is None else adapter, X)
+    if isinstance(space, Adapter):
+        return _through(space, X)
 
     dim = read_sample(X, space)[1].dim
     rows = as_rows(X, large=True)

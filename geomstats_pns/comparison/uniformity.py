@@ -7,6 +7,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.spaces.shapes import ShapeToSphere
 from geomstats_pns.spaces.torus import TorusToSphere
 from geomstats_pns.spaces.units import period_of
 from geomstats_pns.validation import as_floats
@@ -18,11 +19,21 @@ _MOST_SCATTER_COLUMNS = 1024
 
 
 def uniformity_p_value(sample: Sample, rng: np.random.Generator) -> float:
-    """Test a sample against the uniform law on its sphere or, for angles, on its torus."""
+    """Test a sample against the uniform law on its sphere, its torus or its space of shapes."""
     if isinstance(sample.adapter, TorusToSphere):
         turns = as_floats(sample.raw) / period_of(sample.adapter.unit, "radians")
         return _on_torus(np.exp(2j * np.pi * turns.astype(np.float64)))
+    if isinstance(sample.adapter, ShapeToSphere):
+        return _on_sphere(_unaligned(sample.points, sample.adapter.mean_.shape, rng), rng)
     return _on_sphere(sample.points, rng)
+
+
+def _unaligned(points: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """Turn specimens at random, and drop their centroids. Uniform shapes then fill a sphere."""
+    k_landmarks, ambient_dim = shape
+    turns = stats.special_ortho_group.rvs(ambient_dim, len(points), random_state=rng)
+    turned = linalg.helmert(k_landmarks) @ points.reshape(-1, *shape) @ turns
+    return turned.reshape(len(points), -1)
 
 
 def _on_torus(phases: np.ndarray) -> float:

@@ -67,17 +67,17 @@ class Verdict:
         return f"a tie between {', '.join(leaders)} and {last}, with {lead}. {noise}"
 
 
-def judge(squares: dict[str, np.ndarray], units: np.ndarray, rounding: float) -> Verdict:
+def judge(squares: dict[str, np.ndarray], units: np.ndarray, negligible: float) -> Verdict:
     """Rank methods by their squared errors on the same held-out rows, with paired t-tests.
 
     ``units`` numbers what is independent: entries from one row, or one group of rows, share a
-    number. Errors that differ by less than ``rounding`` are equal.
+    number. Errors that differ by less than ``negligible`` are equal.
     """
     errors = {name: float(np.sqrt(values.mean())) for name, values in squares.items()}
     best, *others = sorted(errors, key=errors.__getitem__)
     leads, p_values = dict.fromkeys(others, 0.0), dict.fromkeys(others, 1.0)
     for name in others:
-        if errors[name] - errors[best] > rounding:
+        if errors[name] - errors[best] > negligible:
             leads[name] = 1 - errors[best] / errors[name]
             p_values[name] = _paired_p_value(squares[name] - squares[best], units)
     return Verdict(best, leads, p_values)

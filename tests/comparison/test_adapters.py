@@ -42,10 +42,15 @@ def test_errors_are_those_of_a_pipeline_fitted_on_each_fold(adapter, X):
     assert tuple(result.means["PNS"].shape) == X.shape[1:]
 
 
-def test_the_adapter_may_be_given_by_keyword():
-    assert compare(PLACES, adapter=LatLonToSphere()).winners == {1: "PNS"}
-    with pytest.raises(ValueError, match="either space or adapter"):
-        compare(PLACES, LatLonToSphere(), adapter=LatLonToSphere())
+def test_a_winner_is_found_in_the_raw_geometry():
+    assert compare(PLACES, LatLonToSphere()).winners == {1: "PNS"}
+
+
+@pytest.mark.parametrize("ambient_dim", [2, 3])
+def test_landmarks_that_are_pure_noise_have_no_winner(rng, ambient_dim):
+    noise, options = rng.normal(size=(200, 4, ambient_dim)), {"methods": [PNS()], "cv": 2}
+    assert compare(noise, ShapeToSphere(), **options).looks_uniform
+    assert not compare(noise + 2 * noise[0], ShapeToSphere(), **options).looks_uniform
 
 
 def test_a_preshape_space_gives_kendall_distances():

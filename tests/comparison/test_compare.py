@@ -9,6 +9,8 @@ from geomstats.geometry.hypersphere import Hypersphere
 from scipy import sparse
 from sklearn import config_context, decomposition
 from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
 from geomstats_pns.comparison import compare
@@ -162,11 +164,27 @@ def test_a_splitter_with_one_fold_has_no_spread():
     assert result.winners[1] == "PNS"
 
 
-def test_repeated_rows_add_no_evidence_when_they_are_grouped():
+def test_repeated_measures_add_no_evidence_when_they_are_grouped(rng):
     options = {"n_components": 1, "methods": [PNS(subsphere="small"), TangentPCA()]}
-    cities, groups = backend.to_host(load_cities()[0]), np.tile(np.arange(50), 10)
-    assert compare(cities[groups], **options).verdicts[1].is_significant
-    assert not compare(cities[groups], groups=groups, **options).verdicts[1].is_significant
+    groups = np.tile(np.arange(50), 10)
+    rows = backend.to_host(load_cities()[0])[groups] + rng.normal(0, 1e-4, (500, 3))
+    assert compare(rows, **options).verdicts[1].is_significant
+    assert not compare(rows, groups=groups, **options).verdicts[1].is_significant
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_copies_of_rows_neither_leak_between_folds_nor_add_evidence(convert):
+    options = {"n_components": 1, "methods": [PCA(), TangentPCA()]}
+    once, thrice = (compare(convert(np.tile(POINTS, (n, 1))), **options) for n in (1, 3))
+    np.testing.assert_allclose(thrice.table[ERRORS], once.table[ERRORS], rtol=1e-6)
+    assert thrice.verdicts[1].p_values == pytest.approx(once.verdicts[1].p_values, rel=1e-4)
+
+
+def test_a_pipeline_gets_its_count_and_its_name_from_its_reducer():
+    scaled = make_pipeline(PNS(n_components=1), StandardScaler(with_mean=False))
+    table = compare(POINTS, methods=[scaled], cv=2).table
+    assert set(table["method"]) == {"PNS"}
+    np.testing.assert_allclose(table[ERRORS], errors(POINTS, methods=[PNS()]))
 
 
 def test_equal_rows_have_no_winner():
