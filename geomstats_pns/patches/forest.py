@@ -11,7 +11,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.patches.classifier import PatchClassifier
 from geomstats_pns.patches.pool import count_or_share
 from geomstats_pns.patches.tree import PatchObliqueDecisionTreeClassifier
-from geomstats_pns.validation import check_choice, check_integer
+from geomstats_pns.validation import check_choice, check_integer, warn
 
 
 class PatchObliqueRandomForestClassifier(PatchClassifier):
@@ -186,7 +186,13 @@ class PatchObliqueRandomForestClassifier(PatchClassifier):
 
 
 def _accuracy_of_votes(votes: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
-    weights = weights * votes.any(axis=1)
-    if not weights.any():
+    scored = weights * votes.any(axis=1)
+    if not scored.any():
         raise ValueError("No tree left a row out, so there is no oob_score. Raise n_estimators.")
-    return float(np.average(votes.argmax(axis=1) == labels, weights=weights))
+    if n_missed := np.count_nonzero(weights > scored):
+        warn(
+            f"oob_score_ leaves out {n_missed} row(s) that every tree drew, which hold "
+            f"{1 - scored.sum() / weights.sum():.1%} of the weight. Raise n_estimators or lower "
+            "max_samples."
+        )
+    return float(np.average(votes.argmax(axis=1) == labels, weights=scored))

@@ -12,30 +12,45 @@ from geomstats_pns.patches.grid import Grid
 from geomstats_pns.validation import check_integer, is_integer
 
 _MIN_PATCHES = 512
+# scikit-learn's tree works in float32 and ignores gaps under 1e-7. With the largest term of a sum
+# near this power of two, faint features stay far above that, and loud new rows below overflow.
+_TOP_EXPONENT = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """Patches, and the power of two by which their sums are scaled."""
+    """Patches, summed over ``(row - origin) * 2**exponent`` so that units do not matter."""
 
     patches: SparseMap
+    origin: np.ndarray
     exponent: int
 
     @classmethod
     def draw(cls, grid: Grid, n_patches: int, rows: np.ndarray, rng: np.random.Generator) -> "Pool":
-        """Draw the patches, and take the scale from the training rows."""
-        # scikit-learn's tree ignores gaps under 1e-7, which would hide data in small units.
-        largest = float(max(rows.max(), -rows.min())) * float(abs(grid.weights).max())
-        return cls(draw_patches(grid, n_patches, rng), max(0, -math.frexp(largest)[1]))
+        """Draw the patches, and take the origin and the scale from the training rows."""
+        extremes = np.array([rows.min(axis=0), rows.max(axis=0)], np.float64)
+        # Unlike a mean, the value nearest to zero makes no entry larger, and so rounds none away.
+        origin = np.clip(0, *extremes)
+        largest = abs(extremes - origin).max() * abs(grid.weights).max()
+        exponent = _TOP_EXPONENT - math.frexp(largest)[1]
+        return cls(draw_patches(grid, n_patches, rng), origin, exponent)
 
     def sums(self, rows: np.ndarray) -> np.ndarray:
         """Return shape ``[n_samples, n_patches]`` as trees read it: float32, column by column."""
+        shifted = rows - self.origin
         with np.errstate(over="ignore"):
-            scaled = np.ldexp(rows, self.exponent) if self.exponent else rows
-            sums = self.patches.forward(scaled.astype(np.float32, order="F"))
+            scaled = np.ldexp(shifted, self.exponent, out=shifted).astype(np.float32, order="F")
+            sums = self.patches.forward(scaled)
         if not np.isfinite([sums.min(), sums.max()]).all():
-            raise ValueError("Patch sums of X are too large for the trees' float32. Rescale X.")
+            raise ValueError(
+                "Patch sums are too large for the trees' float32. Check X for rows far beyond "
+                "those of the fit, and feature_weight for extreme values."
+            )
         return sums
+
+    def in_given_units(self, sums: np.ndarray, patch_indices: np.ndarray) -> np.ndarray:
+        """Undo the shift and the scale of sums, one for each of these patches."""
+        return np.ldexp(sums, -self.exponent) + self.patches.forward(self.origin)[patch_indices]
 
 
 def count_patches(grid: Grid, n_patches: Any, max_features: Any) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A decision tree that splits on sums over patches."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,11 @@ class PatchObliqueDecisionTreeClassifier(PatchClassifier):
 
     @property
     def tree_(self) -> Any:
-        """The nodes, as scikit-learn stores them."""
+        """The nodes, as scikit-learn stores them, with thresholds in the units of ``X``."""
         check_is_fitted(self)
-        return self._trees[0].tree_
+        nodes = copy.deepcopy(self._trees[0].tree_)
+        splits = nodes.feature >= 0
+        nodes.threshold[splits] = self._pool.in_given_units(
+            nodes.threshold[splits], nodes.feature[splits]
+        )
+        return nodes

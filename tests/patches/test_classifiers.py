@@ -37,8 +37,9 @@ def test_the_forest_sees_runs_that_a_plain_forest_misses(rng):
     assert plain < 0.65
 
 
-def test_a_node_compares_a_patch_sum_with_its_threshold(spot):
-    images, labels = spot
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-12, 0), (1, 1e9)])
+def test_a_node_compares_a_patch_sum_with_its_threshold(spot, unit, offset):
+    images, labels = unit * spot[0] + offset, spot[1]
     stump = Tree(max_depth=1, min_patch_dims=2).fit(images, labels)
     sums = images.reshape(200, -1) @ stump.components_.toarray()[stump.tree_.feature[0]]
     assert_array_equal(stump.predict(images), sums > stump.tree_.threshold[0])
@@ -90,11 +91,24 @@ def test_tensors_give_what_arrays_give(make, spot, torch):
 
 
 @either_model
-def test_small_units_change_nothing(make, spot):
+@pytest.mark.parametrize("unit", [2.0**-200, 2.0**200])
+def test_units_change_nothing(make, spot, unit):
     images, labels = spot
-    tiny = images * 2.0**-50
     expected = make().fit(images, labels).predict(-images)
-    assert_array_equal(make().fit(tiny, labels).predict(-tiny), expected)
+    assert_array_equal(make().fit(unit * images, labels).predict(-unit * images), expected)
+
+
+@pytest.mark.parametrize("cells", [np.s_[:], np.s_[:, 0, 0], np.s_[0]], ids=["all", "cell", "row"])
+def test_a_faint_signal_survives_large_values_beside_it(spot, cells):
+    images, labels = spot
+    faint = 1e-10 * images
+    faint[cells] += 1
+    plain, score = (
+        Forest().fit(rows[:100], labels[:100]).score(rows[100:], labels[100:])
+        for rows in (images, faint)
+    )
+    assert score == pytest.approx(plain, abs=0.05)
+    assert plain > 0.8
 
 
 @either_model
@@ -142,6 +156,12 @@ def test_the_out_of_bag_score_uses_the_trees_that_left_a_row_out(rng):
     assert not hasattr(forest, "oob_score_")
 
 
+def test_an_out_of_bag_score_that_misses_rows_says_so(spot):
+    forest = Forest(30, oob_score=True, class_weight="balanced")
+    with pytest.warns(UserWarning, match=r"leaves out 2 row.*50\.0% of the weight"):
+        forest.fit(spot[0], np.arange(200) < 2)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -155,7 +175,7 @@ def test_the_out_of_bag_score_uses_the_trees_that_left_a_row_out(rng):
         ({"max_depth": -1}, "max_depth"),
         ({"class_weight": {0: 0, 1: 0}}, "zero"),
         ({"bootstrap": False, "oob_score": True}, "bootstrap=True"),
-        ({"feature_weight": np.full(54, 1e38)}, "too large"),
+        ({"feature_weight": np.full(54, 1e300)}, "too large"),
     ],
 )
 def test_bad_parameters_are_named_and_spare_the_earlier_fit(spot, options, message):
