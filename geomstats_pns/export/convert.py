@@ -51,6 +51,7 @@ def to_onnx(model: Any, X: Any, *, inverse: bool = False, **options: Any) -> Any
     skl2onnx = _import_extra("skl2onnx", "onnx")
     example = _example(X)
     if not inverse:
+        _check_column_order(model, X)
         return skl2onnx.to_onnx(model, example, **options)
 
     from geomstats_pns.export.onnx_steps import Step
@@ -104,6 +105,15 @@ def _example(X: Any) -> np.ndarray:
     if sparse.issparse(X) or backend.is_dask(X):
         X = np.zeros((1, *X.shape[1:]), X.dtype)
     return backend.to_host(as_floats(X))
+
+
+def _check_column_order(model: Any, X: Any) -> None:
+    names = getattr(model, "feature_names_in_", None)
+    if names is not None and list(getattr(X, "columns", names)) != list(names):
+        raise ValueError(
+            "The columns of X are not those of the fit, in their order, and the graph reads them "
+            "by position. Pass X[model.feature_names_in_], here and to the graph."
+        )
 
 
 def _import_extra(module: str, extra: str) -> ModuleType:

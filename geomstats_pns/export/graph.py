@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 from onnx import helper, numpy_helper
 
 MIN_OPSET = 13
@@ -161,13 +162,26 @@ def normalize(vectors: Value, width: int, axis: int = 1) -> Value:
 def arctan2(y: Value, x: Value) -> Value:
     """Return ``sign(y) pi / 2 - atan(x / y)``, since ONNX has no Atan2; at the origin, zero."""
     y, x = _nudge(y, np.finfo(y.graph.dtype).tiny), _nudge(x, _floor(x) ** 0.5)
-    quarter_turn = y.apply("Sign") * (math.pi / 2)
+    side = y.apply("Sign")
     if y.graph.dtype == np.float32:
-        return quarter_turn - (x / y).apply("Atan")
-    # Runtimes have Atan only in float32. What that misses is so small as to equal its own tangent.
-    rough = quarter_turn - (x / y).cast(np.float32).apply("Atan").cast()
-    sine, cosine = sin(rough), cos(rough)
-    return rough + (y * cosine - x * sine) / (x * cosine + y * sine)
+        return side * (math.pi / 2) - (x / y).apply("Atan")
+    # Runtimes have Atan only in float32. Halved twice, the angle is in reach of a short series.
+    x_squared, run = x * x, absolute(y)
+    for _ in range(2):
+        run = run + sqrt(x_squared + run * run)
+    slope = x / run
+    square = slope * slope
+    series = functools.reduce(lambda total, term: total * square + term, 4 * _atan_series())
+    return side * (math.pi / 2 - slope * series)
+
+
+def _atan_series() -> np.ndarray:
+    """Return ``atan(t) / t`` in falling powers of ``t^2``, to rounding for angles up to pi / 8."""
+    # Without its leading one, the fit is small and so is its rounding error.
+    rest = Chebyshev.interpolate(
+        lambda square: np.arctan(square**0.5) / square**0.5 - 1, 10, [0, math.tan(math.pi / 8) ** 2]
+    )
+    return (1 + rest.convert(kind=Polynomial)).coef[::-1]
 
 
 def products_after(factors: Value, axis: int) -> Value:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from geomstats_pns import backend
 from geomstats_pns.export.hooks import inverse_shape, maps_of, sample_shape
-from geomstats_pns.export.trainable import TRAINABLE
+from geomstats_pns.export.trainable import TRAINABLE, widened
 from geomstats_pns.geometry.maps import FrozenMap
 
 
@@ -72,12 +72,17 @@ class Fields(nn.Module):
 
     def as_map(self) -> FrozenMap:
         """Return the map whose fields are this module's tensors."""
-        values = [getattr(self, name) for name in self.names]
-        return self.kind(*[x.as_map() if isinstance(x, nn.Module) else x for x in values])
+        return self.kind(*[_as_field(getattr(self, name)) for name in self.names])
 
     def extra_repr(self) -> str:
         """Show the kind of map."""
         return self.kind.__name__
+
+
+def _as_field(value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return widened(value)
+    return value.as_map() if isinstance(value, nn.Module) else value
 
 
 def _hold(frozen_map: FrozenMap, trainable: bool) -> nn.Module:
@@ -90,9 +95,7 @@ def _flat(rows: Tensor, shape: tuple[int, ...]) -> Tensor:
     """Return float rows with one last axis, from rows that have that or else ``shape``."""
     if not isinstance(rows, Tensor):
         raise TypeError(f"Pass a tensor, not {type(rows).__name__}: use torch.as_tensor.")
-    # Half precision has too few digits for angles. For that reason autocast is turned off too.
-    is_half = rows.dtype in (torch.float16, torch.bfloat16)
-    rows = rows.float() if is_half else backend.as_float_tensor(rows)
+    rows = backend.as_float_tensor(widened(rows))
     is_flat = rows.shape[-1:] == (math.prod(shape),)
     if rows.shape[-len(shape) :] == shape and (rows.ndim > len(shape) or not is_flat):
         return rows.flatten(-len(shape))
@@ -103,6 +106,7 @@ def _flat(rows: Tensor, shape: tuple[int, ...]) -> Tensor:
 
 def _run(functions: list[Callable[[Tensor], Tensor]], rows: Tensor) -> Tensor:
     device = rows.device.type
+    # Autocast would go back to half precision.
     if device != "meta" and torch.is_autocast_enabled(device):
         with torch.autocast(device, enabled=False):
             return _run(functions, rows)

@@ -16,6 +16,11 @@ from geomstats_pns.geometry.nested import NestedSpheres
 _DEEPEST = 36.0
 
 
+def widened(values: Tensor) -> Tensor:
+    """Return half precision, which has too few digits for angles, as float32."""
+    return values.float() if values.dtype in (torch.float16, torch.bfloat16) else values
+
+
 class Orthonormal(nn.Module):
     """Orthonormal columns from any matrix, by Gram-Schmidt.
 
@@ -25,7 +30,7 @@ class Orthonormal(nn.Module):
 
     def forward(self, matrix: Tensor) -> Tensor:
         """Return the orthonormal factor, with the signs that make it continuous."""
-        columns, triangle = torch.linalg.qr(matrix)
+        columns, triangle = torch.linalg.qr(widened(matrix))
         return torch.where(triangle.diagonal() < 0, -columns, columns)
 
 
@@ -37,7 +42,7 @@ class Radii(nn.Module):
 
     def forward(self, depths: Tensor) -> Tensor:
         """Return the radii."""
-        depths = torch.where(depths < 0, -depths, depths)
+        depths = widened(torch.where(depths < 0, -depths, depths))
         return math.pi / 2 * torch.exp(-depths.clamp(max=_DEEPEST))
 
     def right_inverse(self, radii: Tensor) -> Tensor:
@@ -100,7 +105,7 @@ class TrainableLinear(_Trainable):
 
     def as_map(self) -> LinearMap:
         """Return the map that the parameters now give."""
-        return LinearMap(self.mean, self.basis.T, self.gains)
+        return LinearMap(widened(self.mean), self.basis.T, widened(self.gains))
 
 
 class TrainableTangent(TrainableLinear):
@@ -113,11 +118,12 @@ class TrainableTangent(TrainableLinear):
 
     def as_map(self) -> TangentMap:  # type: ignore[override]
         """Return the map that the parameters now give."""
-        rows = self.basis.T
+        linear = super().as_map()
+        base_point = linear.components[0]
         # With one score more than the dimension, the last axis is the base point itself.
-        components = rows.roll(-1, 0)[: len(self.gains)]
-        mean = sphere.to_tangent(self.mean, rows[0])
-        return TangentMap(rows[0], LinearMap(mean, components, self.gains))
+        components = linear.components.roll(-1, 0)[: len(self.gains)]
+        mean = sphere.to_tangent(linear.mean, base_point)
+        return TangentMap(base_point, LinearMap(mean, components, linear.gains))
 
 
 TRAINABLE = {

@@ -188,6 +188,19 @@ def test_a_frame_gives_an_input_per_column_matched_by_name():
     assert_agree(run(to_onnx(model, frame), frame.to_numpy()), model.transform(frame))
 
 
+def test_a_frame_in_another_order_is_refused_for_a_graph_that_reads_by_position():
+    frame = pd.DataFrame(points(), columns=list("abcde"))
+    with pytest.raises(ValueError, match="by position"):
+        to_onnx(make_pipeline(PNS()).fit(frame), frame[list("edcba")])
+
+
+def test_float64_angles_are_right_to_rounding_all_round_the_circle():
+    model, _ = fitted("pns_circle")
+    angles = np.linspace(0, 2 * np.pi, 10_000)
+    rows = np.c_[np.cos(angles), np.sin(angles)]
+    assert_allclose(run(to_onnx(model, rows), rows), model.transform(rows), rtol=0, atol=2e-15)
+
+
 @both_precisions
 def test_points_outside_the_orthant_invert_onto_the_simplex(dtype, rng):
     model, _ = fitted("composition")

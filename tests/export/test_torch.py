@@ -196,6 +196,18 @@ def test_a_layer_runs_on_a_gpu(name, trainable):
         close(actual, on_cpu, 1e-12)
 
 
+@pytest.mark.parametrize("trainable", [False, True])
+@pytest.mark.parametrize("name", ["pns", "extrinsic", "tangent", "pca", "planar_pns", "torus_pca"])
+def test_a_layer_runs_inside_a_half_precision_network(name, trainable):
+    model, rows = fitted(name)
+    layer, expected = to_torch(model, trainable=trainable).half(), model.transform(rows)
+    scores = layer(torch.tensor(rows, dtype=torch.float32))
+    assert abs(scores.detach().numpy() - expected).max() < 0.05
+    assert (
+        abs(layer.inverse(scores).detach().numpy() - model.inverse_transform(expected)).max() < 0.05
+    )
+
+
 def test_half_precision_is_worked_in_float32():
     layer, rows = layer_and_rows("pns")
     rows = rows.half()
