@@ -2,27 +2,20 @@
 
 import argparse
 import io
-import subprocess
 import warnings
 from collections.abc import Callable
 
 import numpy as np
 from geomstats.datasets.utils import load_cities, load_hands
 from geomstats.geometry.pre_shape import PreShapeSpace
-from samples import arcs, on_device
+from samples import arcs, on_device, r_landmarks, run_r, unit
 from sklearn.datasets import load_iris, load_wine
 from timing import best_time, print_table
 
 from geomstats_pns import PNS, ShapeToSphere
 from geomstats_pns.backend import to_host
 
-R_SETUP = "options(rgl.useNULL=TRUE); suppressMessages(library(shapes)); set.seed(0);"
-R_RATS = "write.table(t(apply(rats$x, 3, t)), col.names=FALSE, row.names=FALSE)"
 R_FIT = "x <- t(read.table(file('stdin'))); cat(system.time(pns(x, output=FALSE))[['elapsed']])"
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
 def peer_fits(points: np.ndarray) -> list[Callable[[], object]]:
@@ -49,7 +42,9 @@ def fit_row(name: str, points: np.ndarray, device: str, peers: bool) -> dict[str
 
 def fits(device: str, peers: bool) -> None:
     hands = to_host(load_hands()[0])
-    data = [("arcs", arcs(*shape)) for shape in [(100, 3), (100_000, 3), (1000, 10), (2000, 30)]]
+    # On so few rows, the peers' time depends much on the draw.
+    data = [("arcs", arcs(100, 3, seed)) for seed in range(5)]
+    data += [("arcs", arcs(*shape)) for shape in [(100_000, 3), (1000, 10), (2000, 30)]]
     data += [("cities", to_host(load_cities()[0])), ("iris", unit(load_iris().data))]
     data += [("wine", unit(np.sqrt(load_wine().data)))]
     rows = [fit_row(name, points, device, peers) for name, points in data]
@@ -87,13 +82,7 @@ def embeddings(device: str, peers: bool) -> None:
 
 
 def rats(device: str, peers: bool) -> None:
-    def run_r(code: str, text: str = "") -> str:
-        command = ["Rscript", "-e", R_SETUP + code]
-        return subprocess.run(
-            command, input=text, capture_output=True, text=True, check=True
-        ).stdout
-
-    landmarks = np.loadtxt(io.StringIO(run_r(R_RATS))).reshape(-1, 8, 2)
+    landmarks = r_landmarks("rats$x")
     points, text = ShapeToSphere().fit_transform(landmarks), io.StringIO()
     np.savetxt(text, points)
     jobs = {

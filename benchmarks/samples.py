@@ -1,9 +1,29 @@
-"""Generated data for the benchmarks."""
+"""Data for the benchmarks."""
+
+import io
+import subprocess
 
 import numpy as np
 
 from geomstats_pns.backend import Array
 from geomstats_pns.util import make_nested_spheres
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def run_r(code: str, text: str = "") -> str:
+    """Run code in R with ``shapes`` loaded and ``text`` as its input, and return what it prints."""
+    setup = "options(rgl.useNULL=TRUE); suppressMessages(library(shapes)); set.seed(0);"
+    command = ["Rscript", "-e", setup + code]
+    return subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
+
+
+def r_landmarks(name: str) -> np.ndarray:
+    """A data set of R's ``shapes``, as ``[n_specimens, k_landmarks, ambient_dim]``."""
+    numbers = np.loadtxt(io.StringIO(run_r(f"x <- aperm({name}, c(2, 1, 3)); cat(dim(x), x)")))
+    return numbers[3:].reshape(numbers[2::-1].astype(int))
 
 
 def arcs(n_rows: int, width: int, seed: int = 0) -> np.ndarray:

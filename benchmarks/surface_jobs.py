@@ -11,6 +11,7 @@ import dask.array as da
 import numpy as np
 import torch
 from export import runner
+from samples import unit
 from sklearn.base import clone
 
 import geomstats_pns as gp
@@ -31,8 +32,7 @@ def bent(n_rows: int, width: int) -> np.ndarray:
 
 
 def directions(n_rows: int, width: int) -> np.ndarray:
-    rows = bent(n_rows, width)
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return unit(bent(n_rows, width))
 
 
 def counts(n_rows: int, width: int) -> np.ndarray:
