@@ -141,6 +141,12 @@ def proj(x: Any, v: Any, r: float) -> tuple[Array, Array]:
     projected : array, shape=[n_samples, m + 1]
     residuals : array, shape=[n_samples, 1]
         The angle from ``v``, less ``r``. On a circle the angle is signed, anticlockwise.
+
+    Examples
+    --------
+    >>> projected, residuals = proj([[1, 0, 0]], v=[0, 0, 1], r=0.5)
+    >>> projected.round(2), residuals.round(2)
+    (array([[0.48, 0.  , 0.88]]), array([[1.07]]))
     """
     points = _as_points(x)
     axis, radius = _as_level(v, r, points.shape[1])
@@ -157,6 +163,11 @@ def embed(x: Any, v: Any, r: float) -> Array:
     """Return points of the subsphere with axis ``v`` and radius ``r`` as unit vectors below.
 
     Shape ``[n_samples, m + 1]`` becomes ``[n_samples, m]``.
+
+    Examples
+    --------
+    >>> embed([[0.6, 0, 0.8]], v=[0, 0, 1], r=0.6435).round(2)
+    array([[1., 0.]])
     """
     points = _as_points(x)
     axis, radius = _as_level(v, r, points.shape[1])
@@ -166,7 +177,13 @@ def embed(x: Any, v: Any, r: float) -> Array:
 
 
 def reconstruct(x: Any, v: Any, r: float) -> Array:
-    """Undo :func:`embed`: shape ``[n_samples, m]`` becomes ``[n_samples, m + 1]``."""
+    """Undo :func:`embed`: shape ``[n_samples, m]`` becomes ``[n_samples, m + 1]``.
+
+    Examples
+    --------
+    >>> reconstruct([[1, 0]], v=[0, 0, 1], r=0.6435).round(2)
+    array([[0.6, 0. , 0.8]])
+    """
     points = as_rows(x)
     check_finite(points)
     return from_level_below(points, *_as_level(v, r, points.shape[1] + 1))
@@ -177,7 +194,13 @@ from_unit_sphere = reconstruct
 
 
 def Exp(z: Any) -> Array:
-    """Map tangent vectors at the last pole, shape ``[n_samples, d]``, onto the d-sphere."""
+    """Map tangent vectors at the last pole, shape ``[n_samples, d]``, onto the d-sphere.
+
+    Examples
+    --------
+    >>> Exp([[0.5, 0]]).round(2)
+    array([[0.48, 0.  , 0.88]])
+    """
     vectors = as_rows(z)
     check_finite(vectors)
     vectors = backend.namespace(vectors).concatenate([vectors, 0 * vectors[:, :1]], axis=1)
@@ -185,7 +208,13 @@ def Exp(z: Any) -> Array:
 
 
 def Log(x: Any) -> Array:
-    """Map points of the d-sphere to tangent vectors at the last pole, shape ``[n_samples, d]``."""
+    """Map points of the d-sphere to tangent vectors at the last pole, shape ``[n_samples, d]``.
+
+    Examples
+    --------
+    >>> Log([[1, 0, 0]]).round(2)
+    array([[1.57, 0.  ]])
+    """
     points = _as_points(x)
     return checked_log(points, _last_pole(points))[:, :-1]
 

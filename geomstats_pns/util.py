@@ -34,6 +34,11 @@ def circular_data(dim: int = 3, scale: str = "small", random_state: Any = None) 
     Returns
     -------
     points : array, shape=[100, dim]
+
+    Examples
+    --------
+    >>> circular_data(scale="large", random_state=0).shape
+    (100, 3)
     """
     check_integer("dim", dim, 2, 3)
     check_choice("scale", scale, _BANDS)
@@ -94,11 +99,25 @@ def make_nested_spheres(
 
 
 def unit_sphere() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return x, y and z grids of shape ``[100, 100]`` for ``ax.plot_surface``."""
+    """Return x, y and z grids of shape ``[100, 100]`` for ``ax.plot_surface``.
+
+    Examples
+    --------
+    >>> x, y, z = unit_sphere()
+    >>> round(float((x**2 + y**2 + z**2).min()), 9)
+    1.0
+    """
     return sphere_mesh(100, 100)
 
 
 def circle(v: Any, theta: float, n: int = 100) -> np.ndarray:
-    """Return the closed circle at angle ``theta`` from the axis ``v``, shape ``[3, n]``."""
+    """Return the closed circle at angle ``theta`` from the axis ``v``, shape ``[3, n]``.
+
+    Examples
+    --------
+    >>> x, y, z = circle([0, 0, 1], theta=0.5, n=3)
+    >>> z.round(2)
+    array([0.88, 0.88, 0.88])
+    """
     axis = SphereDomain(3, must_be_unit=False).read_point(v, "v")
     return circle_points(axis, float(theta), check_integer("n", n, 1)).T

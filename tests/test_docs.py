@@ -4,7 +4,10 @@ A page's blocks run in order and share their names. A comment on the line above 
 ``<!-- needs: torch, dask -->`` runs it only with those modules, and ``<!-- skip: why -->`` never.
 """
 
+import builtins
+import doctest
 import re
+import symtable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +21,7 @@ BLOCK = re.compile(
     r"^(?:<!-- (?P<mark>needs|skip): (?P<note>[^\n]+) -->\n)?```python\n(?P<code>.*?)^```$",
     re.MULTILINE | re.DOTALL,
 )
+MODULES = ["", ".plotting", ".patches", ".pns", ".util"]
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,7 +52,7 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
         pytest.skip(f"some blocks need {', '.join(sorted(absent))}; the others ran")
 
 
-@pytest.mark.parametrize("module", ["", ".plotting", ".patches", ".pns", ".util"])
+@pytest.mark.parametrize("module", MODULES)
 def test_the_api_page_has_every_public_name(module):
     words = re.findall(r"\w+", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
     assert set(import_module(f"geomstats_pns{module}").__all__) <= set(words)
@@ -57,3 +61,23 @@ def test_the_api_page_has_every_public_name(module):
 def test_the_guide_explains_every_column_of_the_levels():
     named = re.findall(r"`(\w+)`", (ROOT / "docs/pns.md").read_text(encoding="utf-8"))
     assert set(PNS().fit(util.circular_data(random_state=0)).levels_) <= set(named)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_every_public_name_has_an_example_that_needs_no_other_import(module):
+    public = import_module(f"geomstats_pns{module}")
+    for name in public.__all__:
+        value = getattr(public, name)
+        if callable(value):
+            source = "".join(
+                each.source for each in doctest.DocTestParser().get_examples(value.__doc__)
+            )
+            assert source, f"{name} has no example"
+            unbound = _unbound_names(source) - {value.__name__}
+            assert not unbound, f"The example of {name} does not import {unbound}"
+
+
+def _unbound_names(source):
+    symbols = symtable.symtable(source, "example", "exec").get_symbols()
+    used = {each.get_name() for each in symbols if not (each.is_assigned() or each.is_imported())}
+    return used - set(dir(builtins))

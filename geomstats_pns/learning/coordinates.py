@@ -169,6 +169,7 @@ class ExtrinsicPNS(_PaperEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> from geomstats_pns.util import circular_data
     >>> on_circle = ExtrinsicPNS(2).fit_transform(circular_data(random_state=0))
     >>> on_circle.shape, bool(np.allclose(np.hypot(*on_circle.T), 1))
