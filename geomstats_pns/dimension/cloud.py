@@ -12,6 +12,7 @@ from geomstats_pns import backend
 # A block of this many distances stays in cache between being computed and being ranked.
 _BLOCK_ENTRIES = 2**17
 _METRIC_CALL_ENTRIES = 2**20
+_MAX_TABULATED_POINTS = 2048
 
 
 class Cloud(ABC):
@@ -39,6 +40,10 @@ class Cloud(ABC):
 
     def without_copies(self) -> Self:
         """Drop the repeated points that can be told without a search."""
+        return self
+
+    def tabulated(self) -> "Cloud":
+        """Return the same cloud with each pair measured once, where that pays."""
         return self
 
     def spread(self) -> float:
@@ -83,15 +88,17 @@ class Cloud(ABC):
 class MatrixCloud(Cloud):
     """The points numbered ``members`` of a square matrix of distances, which is never copied."""
 
-    def __init__(self, matrix: np.ndarray, members: np.ndarray) -> None:
-        self._matrix, self._members = matrix, members
+    def __init__(
+        self, matrix: np.ndarray, members: np.ndarray, max_dimension: float = np.inf
+    ) -> None:
+        self._matrix, self._members, self.max_dimension = matrix, members, max_dimension
 
     def __len__(self) -> int:
         return len(self._members)
 
     def subset(self, rows: np.ndarray) -> Self:
         """Return the cloud of these points alone."""
-        return type(self)(self._matrix, self._members[rows])
+        return type(self)(self._matrix, self._members[rows], self.max_dimension)
 
     def _keys(self, rows: np.ndarray) -> np.ndarray:
         keys = self._matrix[np.ix_(self._members[rows], self._members)].astype(np.float64)
@@ -131,14 +138,26 @@ class ManifoldCloud(CoordinateCloud):
         """Return the cloud of these points alone."""
         return type(self)(self._points[rows], self._space)
 
+    def tabulated(self) -> Cloud:
+        """Return a small cloud as a matrix, since a metric can take a millisecond for a pair."""
+        if len(self) > _MAX_TABULATED_POINTS:
+            return self
+        members = np.arange(len(self))
+        upper = self._fill(members, members[:, None] < members, 0.0)
+        return MatrixCloud(upper + upper.T, members, self.max_dimension)
+
     def _keys(self, rows: np.ndarray) -> np.ndarray:
-        keys = np.full((len(rows), len(self)), np.inf)
-        starts, ends = np.nonzero(rows[:, None] != np.arange(len(self)))
+        return self._fill(rows, rows[:, None] != np.arange(len(self)), np.inf)
+
+    def _fill(self, rows: np.ndarray, is_wanted: np.ndarray, elsewhere: float) -> np.ndarray:
+        """Return the wanted distances from these points to all, shape ``[len(rows), n]``."""
+        distances = np.full(is_wanted.shape, elsewhere)
+        starts, ends = np.nonzero(is_wanted)
         size = max(1, _METRIC_CALL_ENTRIES // self._points[0].size)
         for first in range(0, len(starts), size):
             start, end = starts[first : first + size], ends[first : first + size]
-            keys[start, end] = self._measure(self._points[rows[start]], self._points[end])
-        return keys
+            distances[start, end] = self._measure(self._points[rows[start]], self._points[end])
+        return distances
 
     def _measure(self, point_a: np.ndarray, point_b: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):

@@ -39,7 +39,7 @@ def distinct_distances(cloud: Cloud, ranks: Sequence[int]) -> tuple[Cloud, np.nd
     ``ranks`` rise from (1, 2). The distances have a column for each rank that there are enough
     points for.
     """
-    cloud = cloud.without_copies()
+    cloud = cloud.without_copies().tabulated()
     # Every round but the last drops a point, and nearly always the first drops them all.
     while len(cloud) >= MIN_POINTS:
         distances = cloud.distances_at([rank for rank in ranks if rank < len(cloud)])

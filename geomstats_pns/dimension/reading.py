@@ -28,7 +28,7 @@ def read_cloud(space: Any, X: Any) -> Cloud:
     if space is None:
         return _euclidean_cloud(_read_rows(X).astype(np.float64, copy=False))
     if is_precomputed(space):
-        return _matrix_cloud(_read_rows(X))
+        return _matrix_cloud(as_floats(X))
     metric = getattr(space, "metric", None)
     if isinstance(space, Hypersphere) and isinstance(metric, HypersphereMetric | None):
         points = _read_points(space, X)
@@ -87,12 +87,13 @@ def _check_membership(space: Any, points: np.ndarray) -> None:
         )
 
 
-def _matrix_cloud(matrix: np.ndarray) -> MatrixCloud:
-    if matrix.shape[0] != matrix.shape[1]:
+def _matrix_cloud(values: backend.Array) -> MatrixCloud:
+    if values.ndim != 2 or values.shape[0] != values.shape[1]:
         raise ValueError(
-            f'With space="precomputed", X must be a square matrix, got shape {matrix.shape}. '
-            "Pass the distances between all pairs of points."
+            f'With space="precomputed", X must be square, got shape {tuple(values.shape)}. '
+            "Pass the distances between all pairs of points, such as squareform(pdist(points))."
         )
+    matrix = _read_rows(values)
     if matrix.min() < 0:
         raise ValueError(
             f"Negative values in data: row {matrix.min(axis=1).argmin()} of X has one. "

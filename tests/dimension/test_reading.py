@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from geomstats_pns.dimension import Gride, TwoNN
+from geomstats_pns.dimension import Gride, TwoNN, cloud
 
 
 @pytest.fixture(params=[TwoNN(n_min=10), Gride()], ids=["TwoNN", "Gride"])
@@ -59,6 +59,18 @@ def test_a_hyperbolic_space_uses_its_metric(rng, assert_same):
     assert_same((PoincareBall(2), X), ("precomputed", distances))
 
 
+def test_a_metric_measures_each_pair_of_a_small_sample_once(rng, monkeypatch):
+    space, sizes = PoincareBall(2), []
+    dist = space.metric.dist
+    monkeypatch.setattr(space.metric, "dist", lambda a, b: sizes.append(len(a)) or dist(a, b))
+    X = rng.uniform(-0.6, 0.6, (50, 2))
+    X = np.r_[X, X[:10] + 1e-6]
+    tabulated = TwoNN(space, n_min=10).fit(X)
+    assert (sum(sizes), tabulated.n_duplicates_) == (60 * 59 / 2, 10)
+    monkeypatch.setattr(cloud, "_MAX_TABULATED_POINTS", 0)
+    pd.testing.assert_frame_equal(TwoNN(space, n_min=10).fit(X).profile_, tabulated.profile_)
+
+
 def test_points_may_be_matrices(rng, assert_same):
     logs = rng.normal(size=(40, 2))
     matrices = np.exp(logs)[:, :, None] * np.eye(2)
@@ -91,6 +103,7 @@ def test_tensors_with_gradients_are_accepted(rng, torch, assert_same):
         (Hypersphere(2), np.diag([1, 1, 2]), "Row 2 of X has length 2"),
         (PoincareBall(2), [[0, 0], [0, 2], [0.5, 0]], "Row 1 of X is not a point"),
         ("precomputed", np.ones((4, 3)), "square"),
+        ("precomputed", np.ones(6), "squareform"),
         ("precomputed", np.eye(3) - 1, "Negative"),
         ("precomputed", np.eye(3), "not similarities"),
         ("precomputed", np.tri(3, k=-1), "not symmetric"),
