@@ -64,10 +64,19 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
 
     def _apply(self, function: Callable[[Array], Array], X: Any, width: int | None) -> Array:
         """Validate ``X`` against the fit, and run ``function`` on its rows."""
+        return self._apply_to_rows(function, self._read_new(X), width)
+
+    def _read_new(self, X: Any) -> Array:
+        """Return ``X`` as a matrix, if it has the columns that were seen in ``fit``."""
         rows = self._read(X)
         is_frame = hasattr(X, "columns")
         if is_frame or hasattr(self, "feature_names_in_") or rows.shape[1] != self._map.n_inputs:
             validate_data(self, X if is_frame else rows, reset=False, skip_check_array=True)
+        return rows
+
+    def _apply_to_rows(
+        self, function: Callable[[Array], Array], rows: Array, width: int | None
+    ) -> Array:
         return in_blocks(
             lambda block, first: function(self._check_block(block, first)), rows, width
         )

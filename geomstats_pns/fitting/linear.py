@@ -59,10 +59,10 @@ class Solver:
 def with_signs(components: np.ndarray) -> np.ndarray:
     """Make the largest entry of each row positive, as scikit-learn does.
 
-    Of entries that tie to within rounding, the first counts, so that no solver breaks the tie.
+    Of entries that tie almost exactly, the first counts, so that no solver breaks the tie.
     """
     sizes = np.abs(components)
-    largest = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+    largest = (sizes >= (1 - 1e-5) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
     return components * np.sign(components[np.arange(len(components)), largest])[:, None]
 
 

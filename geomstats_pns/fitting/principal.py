@@ -60,11 +60,38 @@ def full_axes(
 def iterative_axes(
     scatter: Scatter, count: int, tol: float, max_iter: int, rng: np.random.Generator
 ) -> PrincipalAxes:
-    """Return ``count`` axes by block Lanczos with thick restarts, at one data pass an iteration.
+    """Return ``count`` axes by block Lanczos with thick restarts, at one data pass an iteration."""
+    values, axes, n_iter, converged = _lanczos(
+        scatter.times, len(scatter.center), count, tol, max_iter, rng
+    )
+    values, turn = spectrum(np.diag(values), lambda turn: scatter.matrix_along(axes @ turn), count)
+    return PrincipalAxes(values[:count], axes @ turn[:, :count], scatter.trace(), n_iter, converged)
+
+
+def leading_axes(covariance: np.ndarray, count: int, tol: float) -> PrincipalAxes:
+    """Return ``count`` axes of a matrix, iterating where that may beat decomposing all of it."""
+    width, converged = len(covariance), False
+    budget = width // (2 * (count + _SPARE_AXES))
+    if budget >= 10:
+        rng = np.random.default_rng(0)
+        values, axes, _, converged = _lanczos(covariance.dot, width, count, tol, budget, rng)
+    if not converged:
+        values, axes = (part[..., ::-1] for part in np.linalg.eigh(covariance))
+    return PrincipalAxes(values[:count], axes[:, :count], covariance.trace())
+
+
+def _lanczos(
+    times: Callable[[np.ndarray], np.ndarray],
+    width: int,
+    count: int,
+    tol: float,
+    max_iter: int,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    """Return leading values and axes with some to spare, the iterations, and whether it converged.
 
     It has converged when each ``|C axis - value axis|`` is under ``tol * value``.
     """
-    width = len(scatter.center)
     size = min(count + _SPARE_AXES, width)
     check_memory(8 * 16 * width * size, f"Finding {count} axes", "Ask for fewer components.")
     basis = images = np.empty((width, 0))
@@ -74,7 +101,7 @@ def iterative_axes(
         fresh = fresh[:, : width - basis.shape[1]]
         for _ in range(2):
             fresh = orthonormalize(fresh - basis @ (basis.T @ fresh))
-        basis, images = np.hstack([basis, fresh]), np.hstack([images, scatter.times(fresh)])
+        basis, images = np.hstack([basis, fresh]), np.hstack([images, times(fresh)])
         values, turn = np.linalg.eigh(basis.T @ images)
         values, turn = values[::-1], np.ascontiguousarray(turn[:, ::-1])
 
@@ -89,11 +116,7 @@ def iterative_axes(
         fresh += (rounding / width) * rng.standard_normal(fresh.shape)
         if basis.shape[1] >= 4 * size:
             basis, images = basis @ turn[:, : 2 * size], images @ turn[:, : 2 * size]
-
-    values, turn = spectrum(
-        np.diag(values[:size]), lambda turn: scatter.matrix_along(axes @ turn), count
-    )
-    return PrincipalAxes(values[:count], axes @ turn[:, :count], scatter.trace(), n_iter, converged)
+    return values[:size], axes, n_iter, converged
 
 
 def can_afford_full(rows: Rows, width: int) -> bool:

@@ -55,7 +55,7 @@ class Scatter:
             moments = self.rows.mean(backend.gram) - center[:, None] * center
             if center @ center <= OFFSET * moments.trace():
                 return self.flatten(self.flatten(moments).T)
-        return self.flatten(self.flatten(self._recentred(_centred_moments)).T)
+        return self.flatten(self.flatten(self._recentred(centred_moments)).T)
 
     def matrix_along(self, axes: np.ndarray) -> np.ndarray:
         """Return the mean outer product of the coordinates along the columns of ``axes``."""
@@ -120,7 +120,8 @@ def _sums_and_gram(rows: Array) -> Array:
     return backend.namespace(rows).concatenate([column_sums(rows)[None], backend.gram(rows)])
 
 
-def _centred_moments(block: Array, center: np.ndarray) -> Array:
+def centred_moments(block: Array, center: np.ndarray) -> Array:
+    """Return the sum of the rows less ``center``, and below it their Gram matrix."""
     return _sums_and_gram(_centre(block, center))
 
 

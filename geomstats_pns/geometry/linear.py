@@ -58,8 +58,9 @@ class LinearMap(SpanningMap):
             centred, rest = backend.centre_full_columns(rows, self.mean)
             return (centred @ encoder - rest @ encoder).astype(rows.dtype, copy=False)
         if not self.is_offset:
-            scores = backend.project(rows, backend.like(encoder, rows))
-            return scores - backend.like(self.mean @ encoder, rows)
+            scores = rows @ backend.like(encoder, rows)
+            scores -= backend.like(self.mean @ encoder, rows)
+            return scores
         # Centre before multiplying, then make up for what float32 lost of a large mean.
         rounded = backend.like(self.mean, rows)
         lost = backend.rounding_loss(self.mean, rows) @ encoder

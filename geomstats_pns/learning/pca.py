@@ -1,5 +1,6 @@
 """Euclidean principal component analysis."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
 from geomstats_pns.fitting.linear import whitening_gains
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.scatter import Scatter, column_sums, refined_mean
+from geomstats_pns.fitting.single import float32_axes
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.principal import PrincipalEstimator
 from geomstats_pns.learning.reducer import most_components
@@ -39,7 +41,9 @@ class PCA(PrincipalEstimator):
     """Principal component analysis, with the attributes and signs of scikit-learn's.
 
     It sums in float64, centres first where the offset is large, and takes a second pass where the
-    spectrum is wide, so it is as accurate as an SVD at about the cost of a Gram matrix.
+    spectrum is wide, so it is as accurate as an SVD at about the cost of a Gram matrix. With
+    ``svd_solver="auto"``, a long float32 array is multiplied in float32 where checks show that the
+    axes asked for come out as accurate as the data.
 
     Parameters
     ----------
@@ -56,7 +60,7 @@ class PCA(PrincipalEstimator):
         Most passes of the iterative solver; ``"auto"`` is 300.
     tol : float, default=1e-7
         The iterative solver stops when each ``|C axis - variance axis|`` is under this share of
-        the variance.
+        the variance. With zero, it goes on until only rounding error is left.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the start of the iterative solver.
 
@@ -109,12 +113,27 @@ class PCA(PrincipalEstimator):
         """
         solver, matrix = self._solver(), self._read(X, min_rows=2)
         most = most_components(self.n_components, min(matrix.shape), matrix.shape[1])
-        rows = split(matrix).view(as_float64)
-        rows = hold_if_small(rows, matrix.shape[1]) if matrix.shape[1] > _THIN else rows
-        scatter = Scatter(rows, _checked_mean(rows))
-        linear, fitted = self._fit_axes(solver, scatter, most, backend.finfo(matrix).eps)
+        rows, precision = split(matrix).view(as_float64), backend.finfo(matrix).eps
+        if solver.name == "auto" and (quick := float32_axes(matrix, most)):
+            mean, found = quick
+            linear, fitted = self._keep_axes(found, Scatter(rows, mean), most, precision)
+        else:
+            rows = hold_if_small(rows, matrix.shape[1]) if matrix.shape[1] > _THIN else rows
+            scatter = Scatter(rows, _checked_mean(rows))
+            linear, fitted = self._fit_axes(solver, scatter, most, precision)
         self._commit(X, linear, **fitted)
         return self
+
+    def _apply(self, function: Callable[[Array], Array], X: Any, width: int | None) -> Array:
+        rows = self._read_new(X)
+        if self._linear().is_offset or not isinstance(rows, np.ndarray):
+            return self._apply_to_rows(function, rows, width)
+        # One product needs no blocks, and any NaN or infinity in the rows shows in its result.
+        with np.errstate(invalid="ignore"):
+            scores = function(rows)
+        if not backend.has_finite_norm(scores):
+            check_finite(rows)
+        return scores
 
     def as_sklearn(self) -> Any:
         """Return a ``sklearn.decomposition.PCA`` with these settings and, if fitted, this fit."""

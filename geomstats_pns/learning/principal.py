@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.linear import Solver, whitening_gains, with_signs
-from geomstats_pns.fitting.principal import complete
+from geomstats_pns.fitting.principal import PrincipalAxes, complete
 from geomstats_pns.fitting.scatter import OFFSET, Scatter
 from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.geometry.linear import LinearMap
@@ -43,16 +43,28 @@ class PrincipalEstimator(Variances):
         avoided: np.ndarray | None = None,
     ) -> tuple[LinearMap, dict[str, Any]]:
         """Return the map to at most ``most`` scores, and what else is to be kept."""
-        n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
-        n_tangent = width - (normal is not None) - (0 if avoided is None else avoided.shape[1])
+        count = min(most, scatter.rows.n_rows - 1, _n_free_axes(scatter, avoided))
         with backend.undisturbed():
-            found = solver.solve(scatter, min(most, n_rows - 1, n_tangent))
+            found = solver.solve(scatter, count)
         if not found.converged:
             warn(
                 f"The principal axes did not converge in {found.n_iter} passes. Raise "
                 'iterated_power or tol, or use svd_solver="full".',
                 ConvergenceWarning,
             )
+        return self._keep_axes(found, scatter, most, precision, avoided)
+
+    def _keep_axes(
+        self,
+        found: PrincipalAxes,
+        scatter: Scatter,
+        most: int,
+        precision: float,
+        avoided: np.ndarray | None = None,
+    ) -> tuple[LinearMap, dict[str, Any]]:
+        """Do the same for axes that are found already."""
+        n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
+        n_tangent = _n_free_axes(scatter, avoided)
         unbiased = n_rows / (n_rows - 1)
         variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
         total = found.total * unbiased
@@ -108,3 +120,8 @@ class PrincipalEstimator(Variances):
         """Singular values of the centred data."""
         self._fitted_map()
         return backend.to_backend(np.sqrt(self._variances * (self.n_samples_ - 1)))
+
+
+def _n_free_axes(scatter: Scatter, avoided: np.ndarray | None) -> int:
+    n_avoided = 0 if avoided is None else avoided.shape[1]
+    return len(scatter.center) - (scatter.normal is not None) - n_avoided

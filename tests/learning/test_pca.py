@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import PCA
 from geomstats_pns.backend import to_host
+from geomstats_pns.fitting.single import float32_axes
 from tests.samples import close, rotation
 
 ATTRIBUTES = [
@@ -156,3 +157,57 @@ def test_to_and_from_scikit_learn(whiten):
 def test_values_whose_squares_overflow_are_refused():
     with pytest.raises(ValueError, match="Rescale"):
         PCA().fit(decaying(20, 3) * 1e200)
+
+
+def long_rows(kind):
+    rng = np.random.default_rng(0)
+    normal = rng.standard_normal((12_000, 20))
+    smooth = normal * 0.8 ** np.arange(20) @ rotation(20, 0)
+    return {
+        "smooth": smooth,
+        "offset": smooth + 1000,
+        "steep": normal * 0.1 ** np.arange(20) @ rotation(20, 0),
+        "little left": normal * np.r_[3, 2, 1, [1e-4] * 17] @ rotation(20, 0),
+        "repeated values": 0.1 * (normal > 0) * np.linspace(1, 2, 20),
+        "huge": smooth * 1e25,
+        "tiny": smooth * 1e-22,
+    }[kind].astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    "kind", ["smooth", "offset", "steep", "little left", "repeated values", "huge", "tiny"]
+)
+def test_float32_products_are_used_only_where_they_lose_nothing(kind):
+    rows = long_rows(kind)
+    assert (float32_axes(rows, 3) is not None) == (kind in ("smooth", "offset"))
+    model, exact = PCA(3).fit(rows), PCA(3).fit(rows.astype(np.float64))
+    close(model.components_, exact.components_, 1e-6)
+    close(model.mean_, exact.mean_, 1e-7 * float(exact.explained_variance_[0]) ** 0.5)
+    for name in ("explained_variance_", "explained_variance_ratio_", "noise_variance_"):
+        np.testing.assert_allclose(
+            to_host(getattr(model, name)),
+            to_host(getattr(exact, name)),
+            8 * np.finfo(np.float32).eps,
+        )
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_bad_value_is_found_even_in_a_column_of_no_weight(count, value):
+    rows = long_rows("smooth")
+    rows[:, 5] = 0
+    model = PCA(count).fit(rows)
+    rows[7000, 5] = value
+    for call in (model.transform, model.fit):
+        with pytest.raises(ValueError, match="Row 7000 "):
+            call(rows)
+
+
+@pytest.mark.parametrize("decay", [0.8, 1])
+def test_a_few_axes_of_many_float32_columns(rng, decay):
+    rows = (rng.standard_normal((10_000, 300)) * decay ** np.arange(300)).astype(np.float32)
+    exact = PCA(2, svd_solver="full").fit(rows)
+    assert float32_axes(rows, 2) is not None
+    model = PCA(2).fit(rows)
+    close(model.explained_variance_, exact.explained_variance_, 1e-6)
+    close(model.components_, exact.components_, 1e-5)
