@@ -35,7 +35,7 @@ Loss = Callable[[Array], tuple[Array, Array]]
 
 def procrustes_mean(preshapes: Rows, ambient_dim: int) -> means.Mean:
     """Return the full Procrustes mean: the shape of least mean squared sine of distance."""
-    start = preshapes.first(_first_row)
+    start = preshapes.first(_rough_mean, ambient_dim)
     return _mean_shape(
         preshapes.weighted(None), _squared_sines, start, ambient_dim, _TOL, means.MAX_ITER
     )
@@ -108,8 +108,9 @@ def _in_standard_pose(point: np.ndarray, ambient_dim: int) -> np.ndarray:
     return (landmarks @ axes.T).ravel()
 
 
-def _first_row(block: Array) -> np.ndarray:
-    return backend.to_host(block[0])
+def _rough_mean(block: Array, ambient_dim: int) -> np.ndarray:
+    head = backend.to_host(block[:256])
+    return sphere.normalize(align(head, head[0], ambient_dim).sum(0))
 
 
 def _align(block: Array, target: np.ndarray, ambient_dim: int) -> Array:

@@ -6,6 +6,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.base import in_blocks
 from geomstats_pns.fitting import mean as means
 from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
 from geomstats_pns.fitting.procrustes import kendall_mean, procrustes_mean
@@ -23,7 +24,8 @@ def read_preshapes(rows: Array, ambient_dim: int) -> Rows:
 
 def _preshapes(numbered_block: tuple[Array, int], ambient_dim: int) -> Array:
     check_specimens(*numbered_block, ambient_dim)
-    return to_preshapes(as_float64(numbered_block[0]), ambient_dim)
+    block = as_float64(numbered_block[0])
+    return in_blocks(lambda part, _: to_preshapes(part, ambient_dim), block, block.shape[1])
 
 
 def fit_alignment(preshapes: Rows, ambient_dim: int) -> ShapeMap:
