@@ -36,6 +36,8 @@ def as_floats(values: Any) -> Array:
         return _read_frame(values)
     if np.ma.isMaskedArray(values):
         values = values.astype(np.result_type(values.dtype, np.float32)).filled(np.nan)
+    elif isinstance(values, np.matrix):
+        values = np.asarray(values)
     elif getattr(values, "dtype", None) == _OBJECT and values.ndim == 1:
         # A column of a frame may hold a whole sample in each cell.
         values = list(values)

@@ -105,15 +105,24 @@ def check_specimens(rows: Array, first_row: int, ambient_dim: int) -> None:
     rows = backend.without_gradient(rows)
     xp, squares = backend.namespace(rows), backend.squared_norms(rows)
     # Nearly always, one look at the centroids clears every specimen.
-    offsets = backend.squared_norms(centroids(rows, ambient_dim)) * (rows.shape[1] // ambient_dim)
-    if ((offsets < 0.999 * squares) & (squares < np.inf)).all():
+    k_landmarks = rows.shape[1] // ambient_dim
+    with np.errstate(over="ignore", invalid="ignore"):
+        offsets = k_landmarks * backend.squared_norms(centroids(rows, ambient_dim))
+    limits = backend.finfo(rows)
+    is_in_range = (squares > limits.tiny / limits.eps) & (squares < np.inf)
+    if ((offsets < 0.999 * squares) & is_in_range).all():
         return
     if not xp.isfinite(rows).all():
         culprits = _name(~xp.isfinite(rows).all(1), first_row)
         raise ValueError(
             f"Landmarks are missing (NaN or infinity) in {culprits}. Drop or complete them."
         )
-    floor = (8 * backend.finfo(rows).eps) ** 2 * squares
+    if (is_extreme := ~is_in_range & (rows != 0).any(1)).any():
+        raise ValueError(
+            f"The coordinates of {_name(is_extreme, first_row)} are too large or too small to "
+            f"square in {rows.dtype}. Rescale them."
+        )
+    floor = (8 * limits.eps) ** 2 * squares
     collapsed = backend.squared_norms(centered(rows, ambient_dim)) <= floor
     if collapsed.any():
         raise ValueError(

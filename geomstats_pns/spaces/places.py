@@ -15,8 +15,8 @@ from geomstats_pns.spaces.adapter import Adapter, words_of
 from geomstats_pns.validation import check_choice, check_finite, warn
 
 _ORDERS = ("latlon", "lonlat")
-_LATITUDE = re.compile(r".*(lat|lats|latitudes?)|y")
-_LONGITUDE = re.compile(r".*(lon|lons|long|lng|longitudes?)|x")
+_LATITUDE = re.compile(r".*(lats?|latitud.*)|lat(dd|deg.*)|y(coord.*)?|north(ing)?")
+_LONGITUDE = re.compile(r".*(lon[sg]?|lng|longitud.*)|long?(dd|deg.*)|x(coord.*)?|east(ing)?")
 # A right angle in radians, rounded to three decimals, is this far past the pole.
 _ROUNDING = 5e-4
 

@@ -52,6 +52,7 @@ def read_only(points):
         lambda points: pd.DataFrame(points).astype(pd.SparseDtype(float, points[0, 0])),
         lambda points: pd.DataFrame(points).astype({0: pd.SparseDtype(float, 0)}),
         lambda points: pd.Series(list(points)),
+        lambda points: points.view(np.matrix),
         read_only,
         np.asfortranarray,
         lambda points: points[::-1].copy()[::-1],

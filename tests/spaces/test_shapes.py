@@ -185,6 +185,10 @@ def spoiled(indices, value):
         (np.moveaxis(specimens(20, 5, 2), 0, -1), r"R's \(k, m, n\) order"),
         (np.swapaxes(specimens(20, 5, 2), 1, 2), "swapaxes"),
         ([np.eye(5, 2), np.eye(5, 2), np.eye(6, 2)], r"Sample 2 has shape \(6, 2\).*resample"),
+        (spoiled(7, 0), "one point in specimen 7"),
+        (spoiled((3, 2), np.inf), "missing .* in specimen 3"),
+        (spoiled(4, 1e-160 * np.eye(5, 2)), "specimen 4 .* Rescale"),
+        (spoiled(4, 1e160 * np.eye(5, 2)), "specimen 4 .* Rescale"),
         (specimens(20, 2, 2), "landmarks|expected"),
         (
             pd.DataFrame(np.eye(10), columns=[f"{axis}{i}" for axis in "xy" for i in range(5)]),
