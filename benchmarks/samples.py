@@ -22,7 +22,8 @@ def run_r(code: str, text: str = "") -> str:
 
 def r_landmarks(name: str) -> np.ndarray:
     """A data set of R's ``shapes``, as ``[n_specimens, k_landmarks, ambient_dim]``."""
-    numbers = np.loadtxt(io.StringIO(run_r(f"x <- aperm({name}, c(2, 1, 3)); cat(dim(x), x)")))
+    code = f"data({name.split('$')[0]}); x <- aperm({name}, c(2, 1, 3)); cat(dim(x), x)"
+    numbers = np.loadtxt(io.StringIO(run_r(code)))
     return numbers[3:].reshape(numbers[2::-1].astype(int))
 
 

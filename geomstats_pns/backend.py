@@ -266,6 +266,16 @@ def running_sum(rows: Array) -> Array:
     return rows.cumsum(-1)
 
 
+def sin_cos(angles: Array) -> tuple[Array, Array]:
+    """Return the sines and the cosines."""
+    if isinstance(angles, np.ndarray) and angles.dtype == np.float64 and angles.size > 512:
+        # NumPy vectorises the tangent in float64, but neither of these.
+        tangents = np.tan(0.5 * angles)
+        doubled = 2 / (1 + tangents * tangents)
+        return tangents * doubled, doubled - 1
+    return namespace(angles).sin(angles), namespace(angles).cos(angles)
+
+
 def products_from(factors: Array) -> Array:
     """Return, along the last axis, the product from each entry on, and a final 1."""
     if is_tensor(factors):

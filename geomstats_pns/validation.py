@@ -1,15 +1,12 @@
 """The input rules: what is accepted, and the errors for what is not."""
 
 import numbers
-import os
 import sys
 import warnings
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sklearn
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
@@ -23,7 +20,7 @@ UNIT_TOLERANCE = 0.01
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _OBJECT = np.dtype(object)
-_PASS_THROUGH = tuple(f"{Path(file).parent}{os.sep}" for file in (__file__, sklearn.__file__))
+_PASS_THROUGH = ("geomstats_pns.", "sklearn.", "joblib.")
 
 
 def as_floats(values: Any) -> Array:
@@ -304,6 +301,6 @@ def check_memory(n_bytes: float, job: str, remedy: str) -> None:
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's line, however deep in this package or scikit-learn the cause was found."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PASS_THROUGH):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_PASS_THROUGH):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)

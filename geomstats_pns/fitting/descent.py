@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -150,7 +150,18 @@ class Descent:
 Run = TypeVar("Run", bound=Descent)
 
 
-def contenders(runs: Iterable[Run]) -> list[Run]:
+def race(fields: list[list[Run]], advance: Callable[[list[Run]], None], max_iter: int) -> list[Run]:
+    """Return the winner of each field. ``advance`` updates the runs of all of them in one pass."""
+    for _ in range(max_iter):
+        live = [run for field in fields for run in field if not run.converged]
+        if not live:
+            break
+        advance(live)
+        fields = [_contenders(field) for field in fields]
+    return [field[0] for field in fields]
+
+
+def _contenders(runs: Iterable[Run]) -> list[Run]:
     """Return the leader of a race, and the runs that may still overtake it from another basin."""
     leader, *others = sorted(runs, key=lambda run: run.cost)
     kept = [leader]

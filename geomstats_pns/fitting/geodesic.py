@@ -11,7 +11,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.descent import MESH, Descent, contenders
+from geomstats_pns.fitting.descent import MESH, Descent, race
 from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.fitting.nested import keep_if_room
 from geomstats_pns.fitting.offsets import moments
@@ -93,19 +93,16 @@ def _best_direction(
         starts = np.concatenate([starts[:2], mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
     else:
         starts = starts[:2]
-    runs = [_Run(start, values, tol) for start in starts]
-    for _ in range(max_iter):
-        live = [run for run in runs if not run.converged]
-        if not live:
-            break
+
+    def advance(live: list[_Run]) -> None:
         results = rows.mean(_sums, _reading(np.array([run.trial for run in live]) @ axes.T))
         for run, sums in zip(live, results, strict=True):
             pull = sums[3:] @ axes
             run.pull = pull @ run.trial
             gradient = 2 * (run.pull * run.trial - pull)
             run.update(sums[0], gradient, 1e-15 * (values.sum() + sums[0]))
-        runs = contenders(runs)
-    return runs[0]
+
+    return race([[_Run(start, values, tol) for start in starts]], advance, max_iter)[0]
 
 
 def _reading(directions: np.ndarray) -> np.ndarray:

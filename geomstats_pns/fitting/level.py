@@ -9,7 +9,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting import offsets
 from geomstats_pns.fitting.algebraic import Chart, great_chart, small_chart
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.rows import Rows, drawn
 
 _SAMPLE_ROWS = 2048
 # Copies of a row end up no further apart than this.
@@ -69,7 +69,10 @@ class Level:
         return self._sample
 
     def count_distinct(self) -> int:
-        """Return how many different points there are."""
+        """Return how many different points there are; all, if a large sample holds no copy."""
+        sample = self.sample()
+        if sample is not self and sample.count_distinct() == sample.rows.n_rows:
+            return self.rows.n_rows
         # No lattice or symmetry of the data lines up with this direction.
         direction = np.cos(np.arange(self.dim + 2) ** 2.0) / math.sqrt(self.dim)
         direction[0] = 0
@@ -145,8 +148,7 @@ class _BorrowingLevel(Level):
 
 def _draw(numbered_block: tuple[Array, int], share: float) -> Array:
     block, first_row = numbered_block
-    count = math.ceil(share * block.shape[1])
-    return block[:, np.random.default_rng(first_row).integers(block.shape[1], size=count)].T
+    return block[:, drawn(block.shape[1], first_row, share)].T
 
 
 def _heights(block: Array, direction: np.ndarray) -> Array:

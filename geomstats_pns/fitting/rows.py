@@ -1,6 +1,7 @@
 """Data as blocks of rows: all that a solver may do with them is sum, gather and map."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -106,6 +107,12 @@ def read(block: Any, steps: Iterable[tuple[Kernel, tuple]]) -> Any:
     for kernel, args in steps:
         block = kernel(block, *args)
     return block
+
+
+def drawn(size: int, first_row: int, share: float) -> np.ndarray:
+    """Return the indices of a share of a block's rows: a random draw, but the same every time."""
+    count = min(math.ceil(share * size), size)
+    return np.sort(np.random.default_rng(first_row).choice(size, count, replace=False))
 
 
 def _with_equal_weights(block: Array, weight: float) -> tuple[Array, Array]:

@@ -50,8 +50,9 @@ class Scatter:
     def matrix(self) -> np.ndarray:
         """Return the mean outer product."""
         center = self.center
-        is_large = self.rows.n_rows * len(center) > _FEW_ENTRIES
-        if is_large and center @ center <= OFFSET * self.rows.first(_rough_variance, center):
+        # Sparing the subtraction does not repay a probe of few rows, or of distant ones.
+        may_pay = self.rows.n_rows * len(center) > _FEW_ENTRIES and not self.rows.is_lazy
+        if may_pay and center @ center <= OFFSET * self.rows.first(_rough_variance, center):
             moments = self.rows.mean(backend.gram) - center[:, None] * center
             if center @ center <= OFFSET * moments.trace():
                 return self.flatten(self.flatten(moments).T)

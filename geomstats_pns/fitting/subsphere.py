@@ -7,7 +7,7 @@ import numpy as np
 
 from geomstats_pns.fitting.algebraic import Chart
 from geomstats_pns.fitting.cost import ROUNDING, evaluate
-from geomstats_pns.fitting.descent import MESH, Descent, contenders
+from geomstats_pns.fitting.descent import MESH, Descent, race
 from geomstats_pns.fitting.level import Level
 
 # A start is worth a look if its algebraic cost is within this factor of the lowest.
@@ -66,13 +66,7 @@ def fit_subspheres(level: Level, kinds: list[bool], tol: float, max_iter: int) -
     """Return the best subsphere of each kind, small or not. All share each pass over the rows."""
     charts = [level.chart(is_small) for is_small in kinds]
     fields = [[_Run(chart, start, tol) for start in _starts(level, chart)] for chart in charts]
-    for _ in range(max_iter):
-        live = [run for field in fields for run in field if not run.converged]
-        if not live:
-            break
-        _advance(level, live)
-        fields = [contenders(field) for field in fields]
-    return [field[0].result() for field in fields]
+    return [run.result() for run in race(fields, lambda runs: _advance(level, runs), max_iter)]
 
 
 def _axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

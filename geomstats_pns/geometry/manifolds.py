@@ -80,6 +80,14 @@ class NestedSphere(Manifold):
         Its Euclidean centre.
     radius : float
         Its Euclidean radius, which is 1 for a great sphere.
+
+    Examples
+    --------
+    >>> from geomstats_pns import PNS
+    >>> from geomstats_pns.util import circular_data
+    >>> circle = PNS().fit(circular_data(random_state=0)).nested_sphere(1)
+    >>> isinstance(circle, NestedSphere), bool(circle.belongs(circle.random_point()))
+    (True, True)
     """
 
     def __init__(self, coordinates: SubsphereMap, equip: bool = True) -> None:

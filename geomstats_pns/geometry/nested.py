@@ -28,6 +28,13 @@ class NestedSpheres(SpanningMap):
         Geodesic radius of each nested sphere within the next, from the circle up.
     n_scores : int
         How many scores ``forward`` returns and ``inverse`` takes; the others count as zero.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> parallel = NestedSpheres(basis=np.eye(3), radii=np.array([np.pi / 6]), n_scores=1)
+    >>> parallel.inverse(np.array([0.0])).round(2)
+    array([0.5 , 0.  , 0.87])
     """
 
     basis: Array
@@ -79,12 +86,15 @@ class NestedSpheres(SpanningMap):
     def expand(self, scores: Array) -> tuple[Array, Array]:
         """Return the unit vectors that have these scores, as coefficients and atoms."""
         xp, count, scales = backend.namespace(scores), self.n_scores, self.scales
+        radii = backend.like(self.radii[: count - 1], scores)
         angles = scores / backend.like(scales[:count], scores)
-        along = angles[..., :1]
-        across = angles[..., 1:] + backend.like(self.radii[: count - 1], scores)
-        shrink = backend.products_from(xp.sin(across))
-        on_circle = [xp.cos(along) * shrink[..., :1], xp.sin(along) * shrink[..., :1]]
-        parts = [*on_circle, xp.cos(across) * shrink[..., 1:], xp.ones_like(along)]
+        sines, cosines = backend.sin_cos(
+            xp.concatenate([angles[..., :1], angles[..., 1:] + radii], axis=-1)
+        )
+        shrink = backend.products_from(sines[..., 1:])
+        heights = cosines * shrink
+        along = sines[..., :1] * shrink[..., :1]
+        parts = [heights[..., :1], along, heights[..., 1:], xp.ones_like(along)]
         atoms = [self.basis[:, : count + 1].T * scales[count - 1], self.center(count)[None]]
         return xp.concatenate(parts, axis=-1), backend.namespace(self.basis).concatenate(atoms)
 

@@ -40,11 +40,11 @@ class LatLonMap(FrozenMap):
     def forward(self, places: Array, /) -> Array:
         """Return the unit vectors of places."""
         xp, per_unit = backend.namespace(places), math.tau / self.period
-        latitude = places[..., self.latitude_column] * per_unit
-        longitude = places[..., 1 - self.latitude_column] * per_unit
+        height, ring = backend.sin_cos(places[..., self.latitude_column] * per_unit)
+        sine, cosine = backend.sin_cos(places[..., 1 - self.latitude_column] * per_unit)
         # Rounding can carry a latitude just past the pole, which would turn the longitude round.
-        ring = abs(xp.cos(latitude))
-        return xp.stack([ring * xp.cos(longitude), ring * xp.sin(longitude), xp.sin(latitude)], -1)
+        ring = abs(ring)
+        return xp.stack([ring * cosine, ring * sine, height], -1)
 
     def inverse(self, points: Array, /) -> Array:
         """Return the places of points, which need not have unit length."""

@@ -65,12 +65,12 @@ class TorusMap(FrozenMap):
         xp = backend.namespace(angles)
         offsets = (angles - backend.like(self.centers, angles)) * (math.tau / self.period)
         ordered = backend.project(wrap(offsets), backend.like(self.permutation, angles))
-        longitude, latitudes = ordered[..., :1], ordered[..., 1:] / 2
+        sin_longitude, cos_longitude = backend.sin_cos(ordered[..., :1])
+        sines, cosines = backend.sin_cos(ordered[..., 1:] / 2)
         # Rounding can carry a latitude just past the pole, which would turn the others round.
-        cosines = xp.concatenate([abs(xp.cos(latitudes)), xp.ones_like(longitude)], axis=-1)
-        shrink = xp.flip(xp.flip(cosines, (-1,)).cumprod(-1), (-1,))
-        on_circle = [xp.cos(longitude) * shrink[..., :1], xp.sin(longitude) * shrink[..., :1]]
-        return xp.concatenate([*on_circle, xp.sin(latitudes) * shrink[..., 1:]], axis=-1)
+        shrink = backend.products_from(abs(cosines))
+        on_circle = [cos_longitude * shrink[..., :1], sin_longitude * shrink[..., :1]]
+        return xp.concatenate([*on_circle, sines * shrink[..., 1:]], axis=-1)
 
     def inverse(self, points: Array, /) -> Array:
         """Return the angles of points, which need not have unit length."""

@@ -49,6 +49,7 @@ class ExactPGA(SpheresEstimator, SphereReducer):
 
     Examples
     --------
+    >>> import numpy as np
     >>> points = [[np.cos(t), np.sin(t), 0] for t in (-1, -1, 2)]
     >>> ExactPGA(n_components=1).fit_transform(points, base_point=[1, 0, 0]).ravel().round(6)
     array([-1., -1.,  2.])

@@ -81,6 +81,7 @@ class FrechetMean(BaseEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> mean = FrechetMean().fit([[1, 0, 0], [0, 1, 0]], weights=[3, 1])
     >>> x, y, z = map(float, mean.estimate_)
     >>> round(float(np.degrees(np.arctan2(y, x))), 6)

@@ -75,6 +75,7 @@ class PCA(PrincipalEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> rows = np.float32([[1, 0], [-1, 0], [0, 0.5], [0, -0.5]]) + 10_000
     >>> [round(float(share), 6) for share in PCA().fit(rows).explained_variance_ratio_]
     [0.8, 0.2]

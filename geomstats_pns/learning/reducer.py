@@ -12,6 +12,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import InvertibleTransformer
 from geomstats_pns.dimension.gride import sphere_dimension
 from geomstats_pns.fitting.directions import Directions
+from geomstats_pns.fitting.rows import drawn
 from geomstats_pns.geometry.maps import SpanningMap
 from geomstats_pns.learning.domain import Domain
 from geomstats_pns.validation import as_generator, check_integer, is_integer
@@ -168,6 +169,5 @@ def _intrinsic_dimension(data: Directions) -> float:
 
 def _dense_sample(numbered_block: tuple[Array, int], share: float) -> Array:
     block, first_row = numbered_block
-    if share < 1:
-        block = block[np.flatnonzero(as_generator(first_row).random(block.shape[0]) < share)]
+    block = block[drawn(block.shape[0], first_row, share)]
     return block.toarray() if sparse.issparse(block) else block

@@ -40,6 +40,7 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
 
     Examples
     --------
+    >>> import numpy as np
     >>> points = [[np.cos(t), np.sin(t), 0] for t in (-0.2, 0, 0.2)]
     >>> TangentPCA(n_components=1).fit_transform(points).round(6) + 0
     array([[-0.2],

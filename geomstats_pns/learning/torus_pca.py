@@ -51,6 +51,7 @@ class TorusPCA(AngleTransformer, Variances):
 
     Examples
     --------
+    >>> import numpy as np
     >>> turn = np.linspace(-60, 60, 50)
     >>> angles = np.column_stack([turn, 180 + turn / 2]) % 360
     >>> model = TorusPCA(1, unit="degrees").fit(angles)

@@ -31,7 +31,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     Examples
     --------
     >>> import tempfile
-    >>> from geomstats_pns import PNS, util
+    >>> from geomstats_pns import PNS, load, util
     >>> pns = PNS(n_components=1).fit(util.circular_data(random_state=0))
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save(pns, f"{folder}/pns.npz")
@@ -63,7 +63,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     Examples
     --------
     >>> import tempfile
-    >>> from geomstats_pns import FrechetMean
+    >>> from geomstats_pns import FrechetMean, save
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save(FrechetMean().fit([[1, 0], [0, 1]]), f"{folder}/mean.npz")
     ...     mean = load(f"{folder}/mean.npz")

@@ -267,3 +267,10 @@ def test_scikit_learn_checks_fail_only_on_zero_rows(kind):
     }
     assert {name: cause for name, cause in causes.items() if "all zeros" not in cause} == {}
     assert len(causes) <= (0 if kind is PCA else 4)
+
+
+def test_a_warning_from_inside_a_pipeline_points_at_the_caller():
+    rows = 3 * np.random.default_rng(0).standard_normal((20, 3))
+    with pytest.warns(UserWarning, match="not unit vectors") as caught:
+        make_pipeline(PNS(), "passthrough").fit(rows)
+    assert caught[0].filename == __file__
