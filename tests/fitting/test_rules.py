@@ -72,6 +72,13 @@ def test_rules_find_the_planted_kinds(subsphere):
     assert list(PNS(subsphere=subsphere).fit(points).levels_["subsphere"]) == ["great", "small"]
 
 
+@pytest.mark.parametrize("radii", [[0.7, 0.7], [0.5, 0.5, 0.5], [1.2, 1.0, 0.8, 0.6]])
+def test_the_default_finds_every_sphere_around_a_full_circle(radii):
+    noise = np.geomspace(0.05, 0.001, len(radii)) * np.sin(radii).prod()
+    points = make_nested_spheres(2000, radii, noise=noise, arc=2 * np.pi, random_state=1)
+    close(PNS().fit(points).radii_, radii, 0.03)
+
+
 def test_the_likelihood_ratio_compares_the_two_best_fits():
     small, great = (PNS(subsphere=kind).fit(cities()).levels_ for kind in ("small", "great"))
     statistic = 50 * np.log(great["residual"][0] ** 2 / small["residual"][0] ** 2)
