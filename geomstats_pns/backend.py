@@ -29,6 +29,8 @@ Array: TypeAlias = Any
 
 USES_TORCH: bool = gs.__name__.endswith("pytorch")
 
+COMPLEX_REFUSAL = "Complex data not supported: pass real and imaginary parts as columns."
+
 # Up to this width, a triangular matrix product beats NumPy's cumsum, which works row by row.
 _SHORT_ROW = 32
 
@@ -108,7 +110,7 @@ def as_float_tensor(tensor: Array) -> Array:
     """Return a dense tensor of float32 if it was that, and of float64 otherwise."""
     torch = sys.modules["torch"]
     if tensor.is_complex():
-        raise ValueError("Complex data not supported: pass real and imaginary parts as columns.")
+        raise ValueError(COMPLEX_REFUSAL)
     if tensor.layout != torch.strided:
         raise TypeError("Sparse tensors are not supported: pass a SciPy sparse matrix instead.")
     return tensor if tensor.dtype == torch.float32 else tensor.double()

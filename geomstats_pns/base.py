@@ -77,9 +77,10 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
     def _apply_to_rows(
         self, function: Callable[[Array], Array], rows: Array, width: int | None
     ) -> Array:
-        return in_blocks(
-            lambda block, first: function(self._check_block(block, first)), rows, width
-        )
+        def on_block(block: Array, first_row: int) -> Array:
+            return function(self._check_block(block, first_row))
+
+        return in_blocks(on_block, rows, width)
 
     @property
     def _n_features_out(self) -> int:

@@ -126,9 +126,10 @@ def pns(
         scores = scores / backend.like(spheres.scales, scores)
     for axis, radius in zip(*axes_and_radii(spheres), strict=True):
         dim = len(axis) - 1
-        points = (
-            sphere.normalize(rotate(points, axis)[:, :-1]) if dim > 1 else abs(0 * points[:, :1])
-        )
+        if dim > 1:
+            points = sphere.normalize(rotate(points, axis)[:, :-1])
+        else:
+            points = backend.namespace(points).zeros_like(points[:, :1])
         step = (*_level_like(axis, radius, x), points)
         yield step if residual == "none" else (*step, scores[:, dim - 1 : dim])
 

@@ -166,16 +166,15 @@ def _as_dask_rows(X: Any) -> Array:
 
 def _float_type(dtype: np.dtype) -> np.dtype:
     if dtype.kind == "c":
-        raise ValueError("Complex data not supported: pass real and imaginary parts as columns.")
+        raise ValueError(backend.COMPLEX_REFUSAL)
     return dtype if dtype in _FLOATS else _FLOATS[0]
 
 
 def check_finite(rows: Array, first_row: int = 0, name: str = "X") -> None:
     """Refuse NaN and infinity, naming the first such row; ``first_row`` numbers a block's rows."""
     if sparse.issparse(rows):
-        culprits = (
-            np.searchsorted(rows.indptr, np.flatnonzero(~np.isfinite(rows.data)), "right") - 1
-        )
+        entries = np.flatnonzero(~np.isfinite(rows.data))
+        culprits = np.searchsorted(rows.indptr, entries, "right") - 1
     else:
         if backend.has_finite_norm(rows):
             return
@@ -296,6 +295,11 @@ def check_memory(n_bytes: float, job: str, remedy: str) -> None:
         raise MemoryError(
             f"{job} needs about {n_bytes / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free. {remedy}"
         )
+
+
+def abridged(items: Sequence[Any] | np.ndarray, most: int) -> str:
+    """List the first few items for a message."""
+    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

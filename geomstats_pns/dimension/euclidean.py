@@ -38,7 +38,7 @@ class EuclideanCloud(CoordinateCloud):
 
     def spread(self) -> float:
         """Return a distance typical of the whole cloud."""
-        return float(np.median(self._to_distances(squared_norms(self._sample - self._centre))))
+        return float(np.median(self._to_distances(squared_norms(self._sample - self._center))))
 
     def distances_at(self, ranks: Sequence[int]) -> np.ndarray:
         """Return the distances to the neighbours of rising ranks, shape ``[n, len(ranks)]``."""
@@ -49,7 +49,7 @@ class EuclideanCloud(CoordinateCloud):
             distances[order] = self._query(order, ranks)[0]
             return distances
         if tuple(ranks) == (1, 2) and len(self) >= _FEW_POINTS:
-            squares = two_smallest_squares(self._points, self._centre)
+            squares = two_smallest_squares(self._points, self._center)
             if squares is not None:
                 return self._to_distances(squares)
         return super().distances_at(ranks)
@@ -111,7 +111,7 @@ class EuclideanCloud(CoordinateCloud):
         return self._points[:: len(self) // 32 + 1]
 
     @cached_property
-    def _centre(self) -> np.ndarray:
+    def _center(self) -> np.ndarray:
         # Unlike the mean, a median stays among the points when one of them is far away.
         return np.sort(self._sample, axis=0)[len(self._sample) // 2]
 
@@ -119,7 +119,7 @@ class EuclideanCloud(CoordinateCloud):
     def _lifted(self) -> np.ndarray:
         """Rows (y, |y|^2, 1), whose product with (-2 x, 1, |x|^2) is the squared distance."""
         lifted = np.ones((len(self), self._points.shape[1] + 2))
-        lifted[:, -2] = squared_norms(np.subtract(self._points, self._centre, out=lifted[:, :-2]))
+        lifted[:, -2] = squared_norms(np.subtract(self._points, self._center, out=lifted[:, :-2]))
         return lifted
 
     def _keys(self, rows: np.ndarray) -> np.ndarray:

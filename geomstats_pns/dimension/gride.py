@@ -20,7 +20,7 @@ from geomstats_pns.dimension.plateau import fallback_scales, find_plateau
 from geomstats_pns.dimension.reading import read_cloud, sphere_cloud
 from geomstats_pns.validation import check_integer
 
-_MAX_CENTRES = 10_000
+_MAX_CENTERS = 10_000
 
 
 class Gride(DimensionEstimator):
@@ -122,12 +122,12 @@ def _gride(given: Cloud, range_max: int | None) -> dict[str, Any]:
 def _measure(given: Cloud, range_max: int | None) -> tuple[Cloud, np.ndarray]:
     """Return the distinct points, and distances to their neighbours of rank 1, 2, 4, ..."""
     ranks = [2**power for power in range((range_max or len(given)).bit_length())]
-    if range_max or len(given) <= _MAX_CENTRES:
+    if range_max or len(given) <= _MAX_CENTERS:
         return distinct_distances(given, ranks)
     # The ranks that reach past the noise grow with n, so a cap on them would punish more data.
     cloud, _ = distinct_distances(given, ranks[:2])
-    centres = np.random.default_rng(0).permutation(len(cloud))[:_MAX_CENTRES]
-    return cloud, cloud.scan(centres, [rank for rank in ranks if rank < len(cloud)])
+    centers = np.random.default_rng(0).permutation(len(cloud))[:_MAX_CENTERS]
+    return cloud, cloud.scan(centers, [rank for rank in ranks if rank < len(cloud)])
 
 
 def _profile_row(cloud: Cloud, rank: int, distances: np.ndarray) -> ProfileRow:
@@ -150,9 +150,8 @@ def _maximise(log_ratios: np.ndarray, rank: int) -> tuple[float, float]:
         return 1 / exprel(-dimension * log_ratios)
 
     def slope(dimension: float) -> float:
-        return (
-            count - 1 + (rank - 1) * weights(dimension).sum() - (2 * rank - 1) * dimension * total
-        )
+        gain = count - 1 + (rank - 1) * weights(dimension).sum()
+        return gain - (2 * rank - 1) * dimension * total
 
     # A weight lies between 1 + t / 2 and 1 + t, which puts the root between 2/3 of this and this.
     bound = (rank * count - 1) / (rank * total)

@@ -16,12 +16,12 @@ _MEASURED_ENTRIES = 2**16
 _SINGLE = np.finfo(np.float32)
 
 
-def two_smallest_squares(points: np.ndarray, centre: np.ndarray) -> np.ndarray | None:
+def two_smallest_squares(points: np.ndarray, center: np.ndarray) -> np.ndarray | None:
     """Return squared distances to the two nearest neighbours, shape ``[n_points, 2]``.
 
     Return ``None`` if single precision rules out too few pairs, as within tight clusters.
     """
-    pairs = _close_pairs(*_single_factors(points, centre))
+    pairs = _close_pairs(*_single_factors(points, center))
     if pairs is None:
         return None
     n_parts = pairs.shape[1] * points.shape[1] // _MEASURED_ENTRIES + 1
@@ -32,13 +32,13 @@ def two_smallest_squares(points: np.ndarray, centre: np.ndarray) -> np.ndarray |
     return squares[order[firsts[:, None] + [0, 1]]]
 
 
-def _single_factors(points: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _single_factors(points: np.ndarray, center: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return rows (-2 x, 1, |x|^2) and (x, |x|^2, 1), whose products are squared distances."""
     left = np.empty((len(points), points.shape[1] + 2), np.float32)
     right = np.empty_like(left)
-    reach = max((points.max(axis=0) - centre).max(), (centre - points.min(axis=0)).max())
+    reach = max((points.max(axis=0) - center).max(), (center - points.min(axis=0)).max())
     for first in range(0, len(points), _TILE):
-        centred = (points[first : first + _TILE] - centre) / (reach or 1)
+        centred = (points[first : first + _TILE] - center) / (reach or 1)
         right[first : first + _TILE, :-2] = centred
         right[first : first + _TILE, -2] = squared_norms(centred)
     np.multiply(right[:, :-2], -2, out=left[:, :-2])

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from onnx import helper, numpy_helper
 
+from geomstats_pns.geometry.sphere import axis_floor
+
 MIN_OPSET = 13
 MAX_BYTES = 2**31 - 2**20
 """An ONNX model is one protocol buffer, which holds under 2 GiB."""
@@ -138,8 +140,7 @@ def concatenate(parts: list[Value], axis: int = 1) -> Value:
 
 
 def _floor(value: Value) -> float:
-    """Return a square so small that only on an axis, where it stands in for zero, does it count."""
-    return float(np.finfo(value.graph.dtype).tiny) ** 0.9
+    return axis_floor(float(np.finfo(value.graph.dtype).tiny))
 
 
 def _nudge(value: Value, step: Any) -> Value:

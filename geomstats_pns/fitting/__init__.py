@@ -1,1 +1,1 @@
-"""Solvers. They see the data only as blocks of rows, return results and never warn."""
+"""Solvers. They see the data as blocks of rows, and leave warnings about results to callers."""

@@ -16,6 +16,8 @@ MESH = np.array(
 )
 """Starts through half of a cube's surface. Flipping a coordinate gives the same set of lines, so a
 search from them does not depend on the signs of eigenvectors."""
+N_MESH_STARTS = 4
+"""This many of the cheapest join a race."""
 
 _LONGEST_STEP, _PROBE = 0.4, 1e-4
 # BFGS is not trusted to shrink its next step by more than this.
@@ -115,10 +117,13 @@ class Descent:
             self.trial = (self.point + _PROBE * aside) / math.sqrt(1 + _PROBE**2 * (aside @ aside))
 
     def _first_inverse_hessian(self, cost: float) -> np.ndarray:
-        weights = self.point * self.point
-        height, own = self.curvatures @ weights, weights.argmax()
+        height = self.curvatures @ self.point**2
+        return self._invert_gaps(abs(self.curvatures - height), cost - height, cost)
+
+    def _invert_gaps(self, gaps: np.ndarray, model_error: float, cost: float) -> np.ndarray:
         # The model's gaps mean nothing below its own error.
-        gaps = np.maximum(abs(self.curvatures - height), 0.1 * abs(cost - height) + 1e-6 * cost)
+        gaps = np.maximum(gaps, 0.1 * abs(model_error) + 1e-6 * cost)
+        own = abs(self.point).argmax()
         gaps[own] = math.inf
         gaps[own] = gaps.min()
         return 0.5 / (gaps + 1e-200)

@@ -36,11 +36,9 @@ class Directions:
 
 def as_float64(block: Array) -> Array:
     """Return a block of input as the solvers want it: sparse, or an array of the backend."""
-    return (
-        block.astype(np.float64, copy=False)
-        if sparse.issparse(block)
-        else backend.to_backend(block)
-    )
+    if sparse.issparse(block):
+        return block.astype(np.float64, copy=False)
+    return backend.to_backend(block)
 
 
 def split(rows: Array) -> Rows:
@@ -76,12 +74,8 @@ def read_directions(rows: Rows, width: int, *, unit: bool = False) -> Directions
 def _survey(numbered_block: tuple[Array, int], unit: bool) -> tuple[float, float, float, bool]:
     block, first_row = numbered_block
     checked, squares = check_directions(block, first_row, unit=unit)
-    return (
-        float(squares.min()),
-        float(squares.max()),
-        backend.finfo(block).eps,
-        checked is not block,
-    )
+    rescaled = checked is not block
+    return float(squares.min()), float(squares.max()), backend.finfo(block).eps, rescaled
 
 
 def _normalize(block: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.descent import MESH, Descent, race
+from geomstats_pns.fitting.descent import MESH, N_MESH_STARTS, Descent, race
 from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.fitting.nested import keep_if_room
 from geomstats_pns.fitting.offsets import moments
@@ -23,7 +23,6 @@ from geomstats_pns.geometry.nested import NestedSpheres
 
 # Past this mean squared sine, the cost is far enough from that of PCA to have several basins.
 _DIFFUSE = 0.1
-_N_MESH_STARTS = 4
 
 
 class _Run(Descent):
@@ -40,11 +39,7 @@ class _Run(Descent):
     def _first_inverse_hessian(self, cost: float) -> np.ndarray:
         variance = self.values @ self.point**2
         gaps = abs(self.values - variance) * (self.pull / (variance + 1e-200))
-        # The model's gaps mean nothing below its own error.
-        gaps = np.maximum(gaps, 0.1 * abs(self.pull - variance) + 1e-6 * cost)
-        own = abs(self.point).argmax()
-        gaps[own] = np.delete(gaps, own).min()
-        return 0.5 / (gaps + 1e-200)
+        return self._invert_gaps(gaps, self.pull - variance, cost)
 
 
 def fit_geodesics(
@@ -90,7 +85,7 @@ def _best_direction(
         mesh = mesh[mesh.any(axis=1)]
         mesh /= backend.norms(mesh)[:, None]
         costs = rows.mean(_sums, _reading(mesh @ axes.T))[:, 0]
-        starts = np.concatenate([starts[:2], mesh[np.argsort(costs)[:_N_MESH_STARTS]]])
+        starts = np.concatenate([starts[:2], mesh[np.argsort(costs)[:N_MESH_STARTS]]])
     else:
         starts = starts[:2]
 

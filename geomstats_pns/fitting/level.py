@@ -60,9 +60,8 @@ class Level:
         if share > 0.5 or self.dropped:
             return self
         if self.top is not None:
-            return Level(
-                self.top.sample().rows.view(offsets.descend, self.frame).keep(), self.frame
-            )
+            rows = self.top.sample().rows.view(offsets.descend, self.frame)
+            return Level(rows.keep(), self.frame)
         if self._sample is None:
             block = self.rows.numbered().gather(_draw, share).T
             self._sample = Level(Rows([block], [block.shape[1]]), self.frame)
@@ -158,9 +157,8 @@ def _heights(block: Array, direction: np.ndarray) -> Array:
 def _shorten(block: Array, reading: np.ndarray) -> tuple[Array, Array]:
     block, lengths = offsets.with_lengths(block)
     along = (backend.like(reading, block) @ block)[0]
-    return block, gs.sqrt(
-        abs((1 if lengths is None else lengths * lengths) - along * along) + 1e-30
-    )
+    squares = 1 if lengths is None else lengths * lengths
+    return block, gs.sqrt(abs(squares - along * along) + 1e-30)
 
 
 def _sum_of_rescaled(pair: tuple[Array, Array]) -> Array:

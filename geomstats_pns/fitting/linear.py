@@ -12,9 +12,7 @@ from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
 
 # The names that scikit-learn and cuML give to solvers of each kind.
-_IS_FULL = {"full": True, "covariance_eigh": True} | dict.fromkeys(
-    ["iterative", "randomized", "arpack", "jacobi"], False
-)
+_FULL, _ITERATIVE = ("full", "covariance_eigh"), ("iterative", "randomized", "arpack", "jacobi")
 _MAX_PASSES = 300
 # From this size on, an eigendecomposition costs more than a few passes for a few axes.
 _WORTH_ITERATING = 1000
@@ -24,13 +22,13 @@ _WORTH_ITERATING = 1000
 class Solver:
     """The settings of an estimator that choose and steer the search for principal axes."""
 
-    name: str = "auto"
-    iterated_power: int | str = "auto"
-    tol: float = 1e-7
-    random_state: Any = 0
+    name: str
+    iterated_power: int | str
+    tol: float
+    random_state: Any
 
     def __post_init__(self) -> None:
-        check_choice("svd_solver", self.name, ["auto", *_IS_FULL])
+        check_choice("svd_solver", self.name, ["auto", *_FULL, *_ITERATIVE])
         # Zero, scikit-learn's default, asks for all the digits that rounding leaves.
         if isinstance(self.tol, bool) or self.tol != 0:
             check_real("tol, if not zero,", self.tol, 0)
@@ -50,7 +48,7 @@ class Solver:
                 found = principal.iterative_axes(scatter, count, self.tol, budget, rng)
                 if found.converged:
                     return found
-        elif not _IS_FULL.get(self.name, 4 * count > size):
+        elif self.name in _ITERATIVE or (self.name == "auto" and 4 * count <= size):
             return principal.iterative_axes(scatter, count, self.tol, max_iter, rng)
         remedy = 'Set n_components to a small integer, with svd_solver="auto".'
         return principal.full_axes(scatter, count, remedy)

@@ -139,9 +139,8 @@ def squared_distances(pair: tuple[Array, Array], point: np.ndarray) -> Array:
 
 def _on_circle(rows: Rows, weights: Array | None) -> Mean:
     angles = rows.gather(_longitudes)
-    angle, is_unique = circle_mean(
-        angles, None if weights is None else backend.like(weights, angles)
-    )
+    shares = None if weights is None else backend.like(weights, angles)
+    angle, is_unique = circle_mean(angles, shares)
     point = np.array([math.cos(angle), math.sin(angle)])
     return Mean(point, float(rows.weighted(weights).sum(squared_distances, point)), is_unique)
 

@@ -109,9 +109,8 @@ def _lanczos(
         fresh = images @ turn[:, :size] - axes * values[:size]
         rounding = 64 * _EPS * abs(values[0])
         errors = np.sqrt(backend.squared_column_norms(fresh[:, :count]))
-        converged = basis.shape[1] == width or bool(
-            (errors <= tol * values[:count] + rounding).all()
-        )
+        is_accurate = errors <= tol * values[:count] + rounding
+        converged = basis.shape[1] == width or bool(is_accurate.all())
         # An axis that is already exact must still offer a new direction.
         fresh += (rounding / width) * rng.standard_normal(fresh.shape)
         if basis.shape[1] >= 4 * size:
@@ -126,9 +125,8 @@ def can_afford_full(rows: Rows, width: int) -> bool:
         return width <= FULL_SIZE
     if rows.first(sparse.issparse):
         return n_rows <= FULL_SIZE and n_rows * width <= 2**27
-    return n_rows <= FULL_SIZE and (
-        n_rows * width < 2**24 or 16 * n_rows * width < backend.free_bytes()
-    )
+    n_bytes = 16 * n_rows * width
+    return n_rows <= FULL_SIZE and (n_bytes < 2**28 or n_bytes < backend.free_bytes())
 
 
 def orthonormalize(columns: np.ndarray) -> np.ndarray:

@@ -35,10 +35,8 @@ Loss = Callable[[Array], tuple[Array, Array]]
 
 def procrustes_mean(preshapes: Rows, ambient_dim: int) -> means.Mean:
     """Return the full Procrustes mean: the shape of least mean squared sine of distance."""
-    start = preshapes.first(_rough_mean, ambient_dim)
-    return _mean_shape(
-        preshapes.weighted(None), _squared_sines, start, ambient_dim, _TOL, means.MAX_ITER
-    )
+    rows, start = preshapes.weighted(None), preshapes.first(_rough_mean, ambient_dim)
+    return _mean_shape(rows, _squared_sines, start, ambient_dim, _TOL, means.MAX_ITER)
 
 
 def kendall_mean(

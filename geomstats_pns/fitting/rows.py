@@ -46,9 +46,9 @@ class Rows:
         else:
             size = min(_BLOCK_ROWS, _BLOCK_ENTRIES // width)
         size = max(size, 16)
-        blocks = (
-            [array] if n_rows <= size else [array[i : i + size] for i in range(0, n_rows, size)]
-        )
+        if n_rows <= size:
+            return cls([array], [n_rows])
+        blocks = [array[first : first + size] for first in range(0, n_rows, size)]
         return cls(blocks, [block.shape[0] for block in blocks])
 
     def view(self, kernel: Kernel, *args: Any) -> Self:

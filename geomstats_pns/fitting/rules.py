@@ -49,6 +49,7 @@ class Rule:
         self.rng = as_generator(random_state) if "sequential" in self.by_dim[-1:] else None
         self.found_isotropic = self.last_was_great = False
         self.harm = 1.0
+        """The product of the error ratios above 1 of the small spheres so far."""
         self.n_rows = self.n_levels = 0
         """The rows that count as evidence, and the levels to decide. The top level sets both."""
 
@@ -78,9 +79,8 @@ class Rule:
         small, *great = self._fit(level, *([True, False] if needs_great else [True]))
         if not great and not great_is_beaten(small.cost):
             great = self._fit(level, False)
-        ratio = significance.likelihood_ratio(
-            small.cost, great[0].cost if great else least_great_cost, n_rows
-        )
+        great_cost = great[0].cost if great else least_great_cost
+        ratio = significance.likelihood_ratio(small.cost, great_cost, n_rows)
         is_small, evidence = self._judge(rule, ratio, small, level)
         self.last_was_great = not is_small
         if not is_small and not great:
@@ -102,7 +102,8 @@ class Rule:
             return ratio > math.log(n_rows), found
         if found["p_likelihood_ratio"] > alpha:
             return False, found
-        if self.rng is not None:
+        if rule == "sequential":
+            assert self.rng is not None
             found["p_isotropy"] = significance.isotropy_test(small, level, alpha, self.rng)
             self.found_isotropic = found["p_isotropy"] > alpha
             return not self.found_isotropic, found
@@ -116,9 +117,10 @@ class Rule:
             return False, found
         found["error_ratio"] = significance.error_ratio(small, level)
         harm = self.harm * max(found["error_ratio"], 1)
-        if harm <= _MOST_HARM:
-            self.harm = harm
-        return harm <= _MOST_HARM, found
+        if harm > _MOST_HARM:
+            return False, found
+        self.harm = harm
+        return True, found
 
 
 def _rules_by_dim(subsphere: Any, dim: int) -> list[str]:

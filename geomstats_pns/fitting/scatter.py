@@ -89,9 +89,8 @@ class Scatter:
 
         def columns(part: slice) -> Array:
             dense = gs.concatenate([_centre(block[:, part], self.center[part]) for block in blocks])
-            return (
-                dense - backend.like(heights, dense)[:, None] * backend.like(normal[part], dense)
-            ).T
+            upward = backend.like(normal[part], dense)
+            return (dense - backend.like(heights, dense)[:, None] * upward).T
 
         size = max(_CHUNK_ENTRIES // self.rows.n_rows, 256)
         parts = [slice(first, first + size) for first in range(0, len(normal), size)]

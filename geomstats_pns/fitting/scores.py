@@ -42,9 +42,8 @@ def settle(
     the circle and the axis of a great sphere are free in sign: their scores get a positive skew.
     """
     count = max(span.n_filled - 1, 1)
-    filled = NestedSpheres(
-        np.ascontiguousarray(spheres.basis[:, : count + 1]), spheres.radii[: count - 1], count
-    )
+    columns = np.ascontiguousarray(spheres.basis[:, : count + 1])
+    filled = NestedSpheres(columns, spheres.radii[: count - 1], count)
     sums = rows.mean(_sum_in_pieces, filled, span.is_whole)
     powers, errors, left_out = sums[: 3 * count], sums[3 * count : -1], sums[-1]
     first, second, third = moments = np.zeros((3, spheres.n_scores))

@@ -7,14 +7,13 @@ import numpy as np
 
 from geomstats_pns.fitting.algebraic import Chart
 from geomstats_pns.fitting.cost import ROUNDING, evaluate
-from geomstats_pns.fitting.descent import MESH, Descent, race
+from geomstats_pns.fitting.descent import MESH, N_MESH_STARTS, Descent, race
 from geomstats_pns.fitting.level import Level
 
 # A start is worth a look if its algebraic cost is within this factor of the lowest.
 _CONTENDER = 6.0
 # Past this ratio of cost to squared radius, the algebraic fit no longer finds every basin.
 _DIFFUSE = 0.03
-_N_MESH_STARTS = 4
 # A sample cannot rank starts whose costs are within this factor.
 _SAMPLING_NOISE = 1.15
 # Below this cost, rounding spoils the Hessian.
@@ -51,15 +50,8 @@ class _Run(Descent):
         radius = self.radius
         if radius > math.pi / 2:
             axis, radius = -axis, math.pi - radius
-        return Subsphere(
-            len(self.point) - 1,
-            self.chart.is_small,
-            axis,
-            radius,
-            self.cost,
-            self.n_iter,
-            self.converged,
-        )
+        dim, is_small = len(self.point) - 1, self.chart.is_small
+        return Subsphere(dim, is_small, axis, radius, self.cost, self.n_iter, self.converged)
 
 
 def fit_subspheres(level: Level, kinds: list[bool], tol: float, max_iter: int) -> list[Subsphere]:
@@ -94,9 +86,9 @@ def _starts(level: Level, chart: Chart) -> np.ndarray:
     sample = level.sample()
     mesh, costs = _ranked(sample, chart, mesh)
     tied = mesh[costs <= _SAMPLING_NOISE * costs[0]]
-    if sample is not level and len(tied) > _N_MESH_STARTS:
+    if sample is not level and len(tied) > N_MESH_STARTS:
         mesh, _ = _ranked(level, chart, tied)
-    return np.concatenate([starts, mesh[:_N_MESH_STARTS]])
+    return np.concatenate([starts, mesh[:N_MESH_STARTS]])
 
 
 def _ranked(level: Level, chart: Chart, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,11 +111,10 @@ def _advance(level: Level, runs: list[_Run]) -> None:
         directions, length = run.chart.directions, lengths[index]
         gradient = directions @ found.gradients[index] / length
         if found.hessians is not None:
-            # The second term is from the change in the length that each axis is divided by.
+            hessian = directions @ found.hessians[index] @ directions.T / length**2
+            # The length that each axis is divided by changes too.
             stretch = gradient[:, None] * (directions @ axes[index] / length)
-            hessian = (
-                directions @ found.hessians[index] @ directions.T / length**2 - stretch - stretch.T
-            )
+            hessian = hessian - stretch - stretch.T
         error = ROUNDING * radius
         if run.update(cost, gradient, error * (2 * math.sqrt(cost) + error), hessian):
             run.radius = radius

@@ -64,9 +64,8 @@ class LinearMap(SpanningMap):
         # Centre before multiplying, then make up for what float32 lost of a large mean.
         rounded = backend.like(self.mean, rows)
         lost = backend.rounding_loss(self.mean, rows) @ encoder
-        return backend.project(rows - rounded, backend.like(encoder, rows)) - backend.like(
-            lost, rows
-        )
+        scores = backend.project(rows - rounded, backend.like(encoder, rows))
+        return scores - backend.like(lost, rows)
 
     def expand(self, scores: Array) -> tuple[Array, Array]:
         """Return the rows that have these scores, as coefficients and atoms."""

@@ -7,6 +7,7 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.maps import SpanningMap
+from geomstats_pns.geometry.sphere import axis_floor
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,7 @@ class NestedSpheres(SpanningMap):
     def scores_of(self, z: Array) -> Array:
         """Return the scores of points from their first ``n_scores + 1`` basis coordinates."""
         xp, count = backend.namespace(z), self.n_scores
-        # On an axis this floor keeps the gradient finite. Elsewhere it is lost in rounding.
-        floor = float(backend.finfo(z).tiny) ** 0.9
+        floor = axis_floor(backend.finfo(z).tiny)
         below = xp.sqrt(backend.running_sum(z[..., :-1] * z[..., :-1])[..., 1:] + floor)
         along = xp.arctan2(z[..., 1:2], z[..., :1] + floor**0.5)
         across = xp.arctan2(below, z[..., 2:]) - backend.like(self.radii[: count - 1], z)
@@ -88,9 +88,8 @@ class NestedSpheres(SpanningMap):
         xp, count, scales = backend.namespace(scores), self.n_scores, self.scales
         radii = backend.like(self.radii[: count - 1], scores)
         angles = scores / backend.like(scales[:count], scores)
-        sines, cosines = backend.sin_cos(
-            xp.concatenate([angles[..., :1], angles[..., 1:] + radii], axis=-1)
-        )
+        angles = xp.concatenate([angles[..., :1], angles[..., 1:] + radii], axis=-1)
+        sines, cosines = backend.sin_cos(angles)
         shrink = backend.products_from(sines[..., 1:])
         heights = cosines * shrink
         along = sines[..., :1] * shrink[..., :1]
@@ -109,9 +108,8 @@ class NestedSpheres(SpanningMap):
         inward -= backend.like(self.scales[:n_dims], z)
         # The sphere of dimension j lies at a fixed height along each of the axes from j + 1 on.
         misses = (near[..., 2:] - heights[: n_dims - 1]) ** 2
-        from_here = backend.project(
-            misses, backend.like(np.arange(1, n_dims)[:, None] > np.arange(n_dims), z)
-        )
+        is_above = np.arange(1, n_dims)[:, None] > np.arange(n_dims)
+        from_here = backend.project(misses, backend.like(is_above, z))
         beyond = backend.squared_norms(far - heights[n_dims - 1 :])[..., None]
         return inward * inward + from_here + beyond
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.sphere import axis_floor
 from geomstats_pns.geometry.torus import to_range
 
 
@@ -50,8 +51,7 @@ class LatLonMap(FrozenMap):
         """Return the places of points, which need not have unit length."""
         xp = backend.namespace(points)
         x, y, z = points[..., 0], points[..., 1], points[..., 2]
-        # At a pole this floor keeps the gradient finite. Elsewhere it is lost in rounding.
-        floor = float(backend.finfo(points).tiny) ** 0.9
+        floor = axis_floor(backend.finfo(points).tiny)
         latitude = xp.arctan2(z, xp.sqrt(x * x + y * y + floor)) * (self.period / math.tau)
         longitude = to_range(xp.arctan2(y, x + floor**0.5), self.period, self.middle)
         columns = [longitude, latitude] if self.latitude_column else [latitude, longitude]

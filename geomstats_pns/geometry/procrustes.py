@@ -26,7 +26,7 @@ def centroids(rows: Array, ambient_dim: int) -> Array:
     return rows @ _coordinate_of(rows, ambient_dim).T / (rows.shape[-1] // ambient_dim)
 
 
-def centered(rows: Array, ambient_dim: int) -> Array:
+def centred(rows: Array, ambient_dim: int) -> Array:
     """Move the centroid of each flat configuration to the origin."""
     result = -centroids(rows, ambient_dim) @ _coordinate_of(rows, ambient_dim)
     result += rows
@@ -36,7 +36,7 @@ def centered(rows: Array, ambient_dim: int) -> Array:
 def to_preshapes(rows: Array, ambient_dim: int) -> Array:
     """Centre flat configurations and scale them to unit size."""
     # Twice, since a large offset leaves a centroid of the size of its own rounding error.
-    return sphere.normalize(centered(centered(rows, ambient_dim), ambient_dim))
+    return sphere.normalize(centred(centred(rows, ambient_dim), ambient_dim))
 
 
 def overlap_matrix(targets: Array, ambient_dim: int) -> Array:
@@ -90,7 +90,7 @@ class ShapeMap(FrozenMap):
 
     @property
     def n_outputs(self) -> int:
-        """The same."""
+        """Width of a unit vector, which is that of a configuration."""
         return self.n_inputs
 
     def forward(self, rows: Array, /) -> Array:

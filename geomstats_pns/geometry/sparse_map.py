@@ -18,7 +18,7 @@ class SparseMap(FrozenMap):
     Output ``i`` is the sum of ``weights[k] * row[indices[k]]`` over
     ``indptr[i] <= k < indptr[i + 1]``.
 
-    Parameters
+    Attributes
     ----------
     weights : array, shape=[n_entries]
         The stored entries, output by output.

@@ -26,6 +26,14 @@ def normalize(vector: Array) -> Array:
     return unit
 
 
+def axis_floor(tiny: float) -> float:
+    """Return a square that keeps gradients finite on an axis, and is lost in rounding elsewhere.
+
+    ``tiny`` is the least normal number of the float type.
+    """
+    return float(tiny) ** 0.9
+
+
 def dist(point_a: Array, point_b: Array) -> Array:
     """Return the angle between unit vectors, ``2 atan2(|a - b|, |a + b|)``."""
     xp = backend.namespace(point_a)

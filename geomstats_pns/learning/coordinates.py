@@ -85,14 +85,13 @@ class _PaperEstimator(NestedEstimator):
 def _embed(X: Any, domain: Domain, frozen_map: FrozenMap) -> Array:
     """Return the float64 coordinates of the training rows, on the host or lazily."""
     rows = domain.read(X)
-    rows = rows if backend.is_dask(rows) else as_float64(rows)
 
     def on_block(block: Array, first_row: int) -> Array:
         return frozen_map.forward(domain.check(block, first_row))
 
     if backend.is_dask(rows):
         return in_blocks(on_block, rows.astype(np.float64), frozen_map.n_outputs)
-    return backend.to_host(in_blocks(on_block, rows, frozen_map.n_outputs))
+    return backend.to_host(in_blocks(on_block, as_float64(rows), frozen_map.n_outputs))
 
 
 class IntrinsicPNS(_PaperEstimator, SphereReducer):
@@ -141,10 +140,8 @@ class IntrinsicPNS(_PaperEstimator, SphereReducer):
         domain, data = read_sample(X, None)
         most = self._most_components(data, data.dim)
         fitted = self._fit_all_levels(data)
-        spheres, count = (
-            fitted["_spheres"],
-            chosen_components(self.n_components, most, fitted["_shares"]),
-        )
+        spheres = fitted["_spheres"]
+        count = chosen_components(self.n_components, most, fitted["_shares"])
         fitted |= {"_domain": domain, "_embedding": _embed(X, domain, spheres)}
         self._commit(X, spheres.truncate(count), n_components_=count, **fitted)
         return self

@@ -98,10 +98,8 @@ class ShapeDomain:
 
     def read_point(self, point: Any, name: str) -> np.ndarray:
         """Return one configuration that the user chose, centred and of unit size, on the host."""
-        point, shape = (
-            backend.to_host(as_floats(point)).astype(np.float64),
-            self.alignment.mean.shape,
-        )
+        point = backend.to_host(as_floats(point)).astype(np.float64)
+        shape = self.alignment.mean.shape
         if point.shape not in [shape, (self.alignment.n_inputs,)]:
             raise ValueError(
                 f"{name} has shape {point.shape}; pass one configuration, shape {shape}."

@@ -122,6 +122,5 @@ class ExactPGA(SpheresEstimator, SphereReducer):
     def summary(self) -> Report:
         """Describe the components, for ``print`` or as a notebook cell's value."""
         count = self._n_features_out
-        return summarize(
-            f"Exact PGA of {self.n_samples_} points", self._shares[:count], self._errors
-        )
+        title = f"Exact PGA of {self.n_samples_} points"
+        return summarize(title, self._shares[:count], self._errors)

@@ -20,7 +20,7 @@ from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.reducer import SphereTransformer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import Levels, summarize
-from geomstats_pns.validation import check_integer, warn
+from geomstats_pns.validation import abridged, check_integer, warn
 
 TOL = 1e-7
 MAX_ITER = 200
@@ -29,7 +29,7 @@ MAX_ITER = 200
 def warn_unconverged(dims: list[int], max_iter: int, cap_name: str) -> None:
     """Warn once about the levels, if any, whose solver ran out of iterations."""
     if dims:
-        where = ", ".join(f"S^{dim}" for dim in dims[:8]) + (", ..." if len(dims) > 8 else "")
+        where = abridged([f"S^{dim}" for dim in dims], 8)
         warn(
             f"The subsphere of {where} did not converge in {max_iter} iterations. "
             f"Raise {cap_name} or tol.",
@@ -126,7 +126,7 @@ class NestedEstimator(SpheresEstimator):
     def levels_(self) -> pd.DataFrame:
         """A row for each step down, from the full sphere to the circle."""
         spheres = self._fitted_spheres()
-        return self._levels.frame(spheres.radii, (np.sqrt(self._variances) / spheres.scales)[1:])
+        return self._levels.frame(spheres, self._variances)
 
     def summary(self) -> Report:
         """Describe the components and the levels, for ``print`` or as a notebook cell's value."""

@@ -142,10 +142,8 @@ class PCA(PrincipalEstimator):
 
         model = decomposition.PCA(self.n_components, whiten=self.whiten)
         if self.__sklearn_is_fitted__():
-            vars(model).update(
-                {name: np.array(backend.to_host(getattr(self, name))) for name in _ARRAYS}
-            )
-            vars(model).update(_shared_attributes(self))
+            arrays = {name: np.array(backend.to_host(getattr(self, name))) for name in _ARRAYS}
+            vars(model).update(arrays | _shared_attributes(self))
             if self.whiten:
                 # scikit-learn cannot drop an axis from whitening; without direction it scores zero.
                 model.components_[self._linear().gains == 0] = 0
@@ -164,15 +162,12 @@ class PCA(PrincipalEstimator):
         )
         gains = np.ones(len(variances))
         if model.whiten:
-            gains = whitening_gains(
-                variances, components, backend.finfo(model.components_).eps, mean
-            )
+            precision = backend.finfo(model.components_).eps
+            gains = whitening_gains(variances, components, precision, mean)
         count = model.n_components_ if isinstance(model.n_components, str) else model.n_components
         ours = cls(count, whiten=model.whiten)
-        ours.__dict__.update(
-            _shared_attributes(model), _variances=variances, _shares=shares, n_iter_=1
-        )
-        ours._map = LinearMap(mean, components, gains)
+        ours.__dict__.update(_shared_attributes(model), _variances=variances, _shares=shares)
+        ours.__dict__.update(_map=LinearMap(mean, components, gains), n_iter_=1)
         return ours
 
 

@@ -40,7 +40,7 @@ class PNS(NestedEstimator, SphereReducer):
     max_iter : int, default=200
         Most iterations for one level.
     random_state : int, Generator, RandomState or None, default=0
-        Seeds the simulations of ``"sequential"``. No other rule draws random numbers.
+        Seeds the simulations of ``"sequential"``. No other rule uses it.
     verbose : bool, default=False
         Show a progress bar over the levels.
 
@@ -106,7 +106,6 @@ class PNS(NestedEstimator, SphereReducer):
         most = self._most_components(data, data.dim)
         fitted = self._fit_spheres(data, most, self.max_iter, "max_iter")
         count = chosen_components(self.n_components, most, fitted["_shares"])
-        self._commit(
-            X, fitted["_spheres"].truncate(count), _domain=domain, n_components_=count, **fitted
-        )
+        spheres = fitted["_spheres"].truncate(count)
+        self._commit(X, spheres, _domain=domain, n_components_=count, **fitted)
         return self

@@ -64,7 +64,7 @@ class PrincipalEstimator(Variances):
     ) -> tuple[LinearMap, dict[str, Any]]:
         """Do the same for axes that are found already."""
         n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
-        n_tangent = _n_free_axes(scatter, avoided)
+        n_free = _n_free_axes(scatter, avoided)
         unbiased = n_rows / (n_rows - 1)
         variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
         total = found.total * unbiased
@@ -77,28 +77,25 @@ class PrincipalEstimator(Variances):
         if normal is not None:
             # An axis without variance may lean on the normal: keep that out, and put it last.
             axes = np.column_stack([normal, axes[:, variances[: axes.shape[1]] > LEAST_SPREAD**2]])
-            axes = np.roll(complete(axes, min(count, n_tangent) + 1, avoided), -1, axis=1)
+            axes = np.roll(complete(axes, min(count, n_free) + 1, avoided), -1, axis=1)
         elif axes.shape[1] < count:
             axes = complete(axes, count)
         mean = scatter.flatten(scatter.center)
         components, gains = with_signs(np.ascontiguousarray(axes[:, :count].T)), np.ones(count)
         if self.whiten:
-            gains = whitening_gains(
-                variances, components, precision, mean if normal is None else None
-            )
-        gains[n_tangent:] = 0
+            offset = mean if normal is None else None
+            gains = whitening_gains(variances, components, precision, offset)
+        gains[n_free:] = 0
 
         is_offset = bool(mean @ mean > OFFSET * variances[-1] * width)
-        n_left = min(n_rows, n_tangent) - count
+        n_left, left = min(n_rows, n_free) - count, max(float(total - variances.sum()), 0.0)
         return LinearMap(mean, components, gains, is_offset), {
             "_variances": variances,
             "_shares": shares[:count],
             "n_components_": count,
             "n_samples_": n_rows,
             "n_iter_": found.n_iter,
-            "noise_variance_": max(float(total - variances.sum()), 0.0) / n_left
-            if n_left > 0
-            else 0.0,
+            "noise_variance_": left / n_left if n_left > 0 else 0.0,
         }
 
     def _linear(self) -> LinearMap:

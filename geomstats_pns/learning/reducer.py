@@ -1,6 +1,7 @@
-"""What the dimension reducers on a sphere share."""
+"""What the dimension reducers share."""
 
 import numbers
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,19 @@ def chosen_components(n_components: Any, most: int, shares: np.ndarray) -> int:
     return min(int(np.searchsorted(shares.cumsum(), target)) + 1, most)
 
 
-class SphereTransformer(InvertibleTransformer):
+class Reconstructor(InvertibleTransformer):
+    """A transformer that is judged by how well it gives rows back."""
+
+    @abstractmethod
+    def reconstruction_error(self, X: Any) -> Array:
+        """Return the distance, in radians, from each row to what its coordinates give back."""
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return minus the mean squared :meth:`reconstruction_error`, so that higher is better."""
+        return -float(backend.without_gradient(self.reconstruction_error(X) ** 2).mean())
+
+
+class SphereTransformer(Reconstructor):
     """Maps points of a sphere to fewer coordinates, and back to the sphere."""
 
     _map: SpanningMap
@@ -92,13 +105,11 @@ class SphereTransformer(InvertibleTransformer):
         """
         self._fitted_map()
         reducer, domain = self._map, self._domain
-        return self._apply(
-            lambda block: domain.errors(reducer, block, reducer.forward(block)), X, None
-        )
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return minus the mean squared :meth:`reconstruction_error`, so that higher is better."""
-        return -float(backend.without_gradient(self.reconstruction_error(X) ** 2).mean())
+        def errors(block: Array) -> Array:
+            return domain.errors(reducer, block, reducer.forward(block))
+
+        return self._apply(errors, X, None)
 
     def _read(self, X: Any, *, min_rows: int = 1) -> Array:
         return self._domain.read(X, min_rows)
@@ -126,11 +137,8 @@ class Variances(InvertibleTransformer):
         return backend.to_backend(self._shares[:count].copy())
 
 
-class SphereReducer(SphereTransformer, Variances):
-    """Maps points of a sphere to scores that are centred on a mean."""
-
-    n_components: Any
-    n_components_: int
+class Sampler(Variances):
+    """A transformer that can draw new rows from the spread of its scores."""
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """Draw new points, by inverting independent Gaussian scores with the fitted variances.
@@ -153,6 +161,13 @@ class SphereReducer(SphereTransformer, Variances):
 
     def _score_spreads(self) -> np.ndarray:
         return np.sqrt(self._variances[: self._n_features_out])
+
+
+class SphereReducer(SphereTransformer, Sampler):
+    """Maps points of a sphere to scores that are centred on a mean."""
+
+    n_components: Any
+    n_components_: int
 
     def _most_components(self, data: Directions, limit: int) -> int:
         default = min(data.dim, data.rows.n_rows - 1)

@@ -9,6 +9,7 @@ import pandas as pd
 from geomstats_pns.fitting.nested import NestedFit
 from geomstats_pns.fitting.scores import N_ERRORS
 from geomstats_pns.fitting.span import Span
+from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.report import Report, formatted
 
 # Columns of ``levels_``, and their headings in a summary.
@@ -48,8 +49,9 @@ class Levels:
             fit.spread.left_out,
         )
 
-    def frame(self, radii: np.ndarray, residuals: np.ndarray) -> pd.DataFrame:
-        """Return a row per level, given the stored radii and residuals from the circle up."""
+    def frame(self, spheres: NestedSpheres, variances: np.ndarray) -> pd.DataFrame:
+        """Return a row per level, given the fitted model and the variances of all its scores."""
+        radii, residuals = spheres.radii, (np.sqrt(variances) / spheres.scales)[1:]
         rows = []
         n_stored, n_optimised = min(len(radii), self.dim - 1), len(self.n_iter)
         if n_stored < self.dim - 1:

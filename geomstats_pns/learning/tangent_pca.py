@@ -90,9 +90,8 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
         domain, data = read_sample(X, self.space)
         most = self._most_components(data, data.dim + 1)
         domain, data, base = at_base_point(domain, data, base_point)
-        logs = hold_if_small(
-            data.rows.numbered().view(_logarithms, base, data.precision), data.width
-        )
+        logs = data.rows.numbered().view(_logarithms, base, data.precision)
+        logs = hold_if_small(logs, data.width)
         scatter = Scatter(logs, logs.mean(column_sums), base)
         linear, fitted = self._fit_axes(solver, scatter, most, data.precision, data.avoided)
         self._commit(X, TangentMap(base, linear), _domain=domain, **fitted)
@@ -111,12 +110,8 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
 
     def _check_block(self, block: Array, first_row: int) -> Array:
         block = super()._check_block(block, first_row)
-        _refuse_antipode(
-            backend.without_gradient(block),
-            first_row,
-            self._map.base_point,
-            backend.finfo(block).eps,
-        )
+        base_point, precision = self._map.base_point, backend.finfo(block).eps
+        _refuse_antipode(backend.without_gradient(block), first_row, base_point, precision)
         return block
 
     def _score_spreads(self) -> np.ndarray:
@@ -143,9 +138,8 @@ def _refuse_antipode(
         return
     far = np.flatnonzero(backend.to_host(heights < -0.999 * backend.squared_norms(block) ** 0.5))
     rows = block[far].toarray() if sparse.issparse(block) else backend.to_host(block[far])
-    opposite = far[
-        sphere.is_antipodal(sphere.normalize(rows.astype(np.float64)), base_point, precision)
-    ]
+    points = sphere.normalize(rows.astype(np.float64))
+    opposite = far[sphere.is_antipodal(points, base_point, precision)]
     if len(opposite):
         raise ValueError(
             f"Row {first_row + opposite[0]} of X is the antipode of the base point, where the "

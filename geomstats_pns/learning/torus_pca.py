@@ -16,15 +16,15 @@ from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.torus import TorusMap, TorusSpheres, torus_dist
 from geomstats_pns.learning.nested import MAX_ITER, TOL
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import Variances
+from geomstats_pns.learning.reducer import Reconstructor, Sampler
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import Levels, summarize
 from geomstats_pns.spaces.torus import AngleTransformer
 from geomstats_pns.spaces.torus_charts import column_centers
-from geomstats_pns.validation import as_generator, check_integer, is_integer
+from geomstats_pns.validation import check_integer, is_integer
 
 
-class TorusPCA(AngleTransformer, Variances):
+class TorusPCA(AngleTransformer, Reconstructor, Sampler):
     """Torus PCA (Eltzner, Huckemann and Mardia 2018): angles in, angles out.
 
     This is :class:`TorusToSphere` followed by :class:`PNS`, with errors measured on the torus.
@@ -112,9 +112,8 @@ class TorusPCA(AngleTransformer, Variances):
         count = check_integer("n_components", count, 1, dim) if is_integer(count) else 1
         names = ("subsphere", "alpha", "tol", "max_iter", "random_state")
         options = {name: getattr(self, name) for name in names}
-        torus, chosen = self._choose_map(
-            angles, count if count < dim else 1, partial(Rule, dim=dim, **options)
-        )
+        new_rule = partial(Rule, dim=dim, **options)
+        torus, chosen = self._choose_map(angles, count if count < dim else 1, new_rule)
         points = in_blocks(lambda block, _: torus.forward(block), angles, dim + 1)
         pns = PNS(n_components=self.n_components, **options).fit(points)
         kept = ("_spheres", "_variances", "_shares", "_levels", "n_samples_", "n_iter_")
@@ -144,25 +143,12 @@ class TorusPCA(AngleTransformer, Variances):
     def levels_(self) -> pd.DataFrame:
         """A row for each step down, from the full sphere to the circle."""
         self._fitted_map()
-        residuals = np.sqrt(self._variances) / self._spheres.scales
-        return self._levels.frame(self._spheres.radii, residuals[1:])
+        return self._levels.frame(self._spheres, self._variances)
 
     def reconstruction_error(self, X: Any) -> Array:
         """Return the distance on the torus, in radians, from each row to its reconstruction."""
         self._fitted_map()
         return self._apply(self._map.errors, X, None)
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return minus the mean squared :meth:`reconstruction_error`, so that higher is better."""
-        errors = backend.without_gradient(self.reconstruction_error(X))
-        return -float(errors @ errors) / len(errors)
-
-    def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
-        """Draw rows of angles, by inverting independent Gaussian scores of the fitted variances."""
-        spreads = np.sqrt(backend.to_host(self.explained_variance_))
-        size = (check_integer("n_samples", n_samples, 1), len(spreads))
-        scores = as_generator(random_state).normal(0, spreads, size)
-        return backend.to_backend(self.inverse_transform(scores))
 
     def summary(self) -> Report:
         """Describe the components and the levels, for ``print`` or as a notebook cell's value."""

@@ -7,12 +7,11 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
-from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import axes_or_new, tidy
-from geomstats_pns.plotting.models import component_label, final_reducer, read_pair
+from geomstats_pns.plotting.models import component_label, final_reducer, list_steps, read_pair
 from geomstats_pns.validation import check_integer
 
 _STEPS = np.linspace(-2, 2, 41)
@@ -91,7 +90,7 @@ def _changes(model: Any, reducer: Any, column: int) -> np.ndarray:
     scores = np.zeros((len(_STEPS), len(spreads)))
     scores[:, column] = _STEPS * (1 if getattr(reducer, "whiten", False) else spreads[column])
     rows = backend.to_host(model.inverse_transform(scores)).reshape(len(scores), -1)
-    first = model[0] if isinstance(model, Pipeline) else model
+    first = list_steps(model)[0]
     adapter_map = first._map.torus if isinstance(first, TorusPCA) else getattr(first, "_map", None)
     if period := getattr(adapter_map, "period", None):
         rows = np.unwrap(rows, period=period, axis=0)
@@ -100,7 +99,7 @@ def _changes(model: Any, reducer: Any, column: int) -> np.ndarray:
 
 def _names(model: Any, given: Any, count: int) -> list[str]:
     if given is None:
-        first = model[0] if isinstance(model, Pipeline) else model
+        first = list_steps(model)[0]
         given = getattr(first, "feature_names_in_", [f"x{index}" for index in range(count)])
     if np.shape(given) != (count,):
         raise ValueError(f"feature_names must be a list of {count} names, one for each variable.")

@@ -14,7 +14,7 @@ from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.learning.nested import SpheresEstimator
 from geomstats_pns.learning.reducer import SphereReducer, SphereTransformer
 from geomstats_pns.plotting.canvas import ACCENT, Coloring, dot_size
-from geomstats_pns.plotting.models import in_memory, spheres_of
+from geomstats_pns.plotting.models import in_memory, list_steps, spheres_of
 from geomstats_pns.validation import as_rows
 
 # Odd, so that the middle point is the mean.
@@ -57,11 +57,6 @@ class Steps:
         indices = range(self.adapter.n_features_in_)
         fallback = [f"{default} {index}" for index in indices]
         return list(getattr(self.adapter, "feature_names_in_", fallback))
-
-
-def list_steps(model: Any) -> list[Any]:
-    """Return the steps of a pipeline, or else the model alone."""
-    return [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
 
 
 def principal_circle(reducer: SpheresEstimator | SphereReducer) -> np.ndarray:

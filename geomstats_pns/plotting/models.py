@@ -11,9 +11,14 @@ from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.validation import check_integer
 
 
+def list_steps(model: Any) -> list[Any]:
+    """Return the steps of a pipeline, or else the model alone."""
+    return [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+
+
 def final_step(model: Any, attribute: str, expected: str) -> Any:
     """Return the fitted estimator, or the last of a pipeline, which must have ``attribute``."""
-    step = model[-1] if isinstance(model, Pipeline) else model
+    step = list_steps(model)[-1]
     if hasattr(step, "fit"):
         check_is_fitted(step)
     if not hasattr(step, attribute):

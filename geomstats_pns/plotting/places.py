@@ -8,15 +8,8 @@ from matplotlib.axes import Axes
 
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
-from geomstats_pns.plotting.curves import (
-    Steps,
-    draw_fit,
-    principal_circle,
-    split_at_jumps,
-)
+from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
 from geomstats_pns.spaces import LatLonToSphere
-
-__all__ = ["plot_places"]
 
 _PROJECTIONS = ("aitoff", "hammer", "lambert", "mollweide")
 # Places that span fewer degrees than this get a map of their own region.

@@ -19,7 +19,7 @@ def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : PNS, ExactPGA, TangentPCA, PCA, or a pipeline that ends with one
+    model : PNS, TorusPCA, ExactPGA, TangentPCA, PCA, or a pipeline that ends with one
         A fitted model.
     ax : Axes, optional
         Where to draw. A new figure by default.

@@ -9,12 +9,10 @@ from sklearn.pipeline import Pipeline
 from geomstats_pns.geometry.procrustes import ShapeMap, as_landmarks
 from geomstats_pns.learning.reducer import SphereReducer
 from geomstats_pns.plotting.canvas import ACCENT, INK, RIVALS
-from geomstats_pns.plotting.curves import Steps, list_steps
-from geomstats_pns.plotting.models import component_label
+from geomstats_pns.plotting.curves import Steps
+from geomstats_pns.plotting.models import component_label, list_steps
 from geomstats_pns.spaces import ShapeToSphere
 from geomstats_pns.validation import check_integer, check_real
-
-__all__ = ["plot_shape_mode"]
 
 # Odd, so that the middle shape is the mean.
 _N_SHAPES = 41

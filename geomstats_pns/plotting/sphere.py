@@ -156,9 +156,8 @@ def _features(model: Any) -> dict[str, np.ndarray]:
 
 def _best_view(points: np.ndarray, circle: np.ndarray) -> np.ndarray:
     """Face the data, from a little off the plane of the circle so that it looks like one."""
-    axis = sphere.normalize(
-        np.cross(circle[0] - circle[N_STEPS // 3], circle[0] - circle[-N_STEPS // 3])
-    )
+    chords = circle[0] - circle[[N_STEPS // 3, -N_STEPS // 3]]
+    axis = sphere.normalize(np.cross(*chords))
     axis *= 1 if axis @ circle[0] > -1e-9 else -1
     return sphere.normalize(points.mean(axis=0) + 0.5 * axis)
 
@@ -167,6 +166,5 @@ def _facing(view: Any) -> np.ndarray:
     if np.shape(view) != (2,) or not np.isfinite(view).all():
         raise ValueError(f"view must be a latitude and a longitude in degrees; got {view!r}.")
     latitude, longitude = np.radians(view)
-    return np.append(
-        np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)]), np.sin(latitude)
-    )
+    heading = np.array([np.cos(longitude), np.sin(longitude)])
+    return np.append(np.cos(latitude) * heading, np.sin(latitude))

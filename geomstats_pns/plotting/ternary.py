@@ -11,8 +11,6 @@ from geomstats_pns.plotting.canvas import Coloring, add_legend, axes_or_new
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle
 from geomstats_pns.spaces import CompositionToSphere
 
-__all__ = ["plot_ternary"]
-
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 _GRID = (0.2, 0.4, 0.6, 0.8)
 
@@ -59,9 +57,8 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
 
     ax = axes_or_new(ax, (6.0, 5.0))
     _draw_triangle(ax, steps.names("Part"))
-    add_legend(
-        ax, draw_fit(ax, points, coloring, visible, curve[len(curve) // 2]), loc="upper left"
-    )
+    entries = draw_fit(ax, points, coloring, visible, curve[len(curve) // 2])
+    add_legend(ax, entries, loc="upper left")
     coloring.add_colorbar(ax)
     return ax
 

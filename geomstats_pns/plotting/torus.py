@@ -11,19 +11,12 @@ from sklearn.pipeline import Pipeline
 from geomstats_pns.geometry.torus import TorusMap, to_range
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below
-from geomstats_pns.plotting.curves import (
-    Steps,
-    draw_fit,
-    list_steps,
-    principal_circle,
-    split_at_jumps,
-)
+from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
+from geomstats_pns.plotting.models import list_steps
 from geomstats_pns.spaces import TorusToSphere
 from geomstats_pns.validation import is_integer
 
-__all__ = ["plot_torus"]
-
-MAX_ANGLES = 10
+_MOST_SHOWN = 10
 
 
 def plot_torus(
@@ -114,9 +107,9 @@ def _steps_and_map(model: Any) -> tuple[Steps, TorusMap]:
 
 def _indices(columns: Sequence[int | str] | None, names: list[str]) -> list[int]:
     chosen = range(len(names)) if columns is None else columns
-    if isinstance(chosen, str) or not 2 <= len(chosen) <= MAX_ANGLES:
+    if isinstance(chosen, str) or not 2 <= len(chosen) <= _MOST_SHOWN:
         raise ValueError(
-            f"A pair plot shows from 2 to {MAX_ANGLES} angles, and this model has {len(names)}. "
+            f"A pair plot shows from 2 to {_MOST_SHOWN} angles, and this model has {len(names)}. "
             "List those to show in `columns`."
         )
     indices = [names.index(each) if each in names else each for each in chosen]

@@ -69,10 +69,8 @@ class Adapter(InvertibleTransformer):
             In squared radians.
         """
         rows = backend.without_gradient(self._read_like_fitted(X))
-        forward, width = self._map.forward, self._map.n_outputs
-        points = in_blocks(
-            lambda block, first: forward(self._check_block(block, first)), rows, width
-        )
+        width = self._map.n_outputs
+        points = self._apply_to_rows(self._map.forward, rows, width)
         with backend.undisturbed():
             mean = frechet_mean(read_directions(split(points), width), None, TOL, MAX_ITER)
         return float(mean.variance)

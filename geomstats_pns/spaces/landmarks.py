@@ -6,9 +6,9 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.geometry.procrustes import centered, centroids
+from geomstats_pns.geometry.procrustes import centred, centroids
 from geomstats_pns.spaces.adapter import words_of
-from geomstats_pns.validation import as_floats, as_rows
+from geomstats_pns.validation import abridged, as_floats, as_rows
 
 _AXES = {"x", "y", "z"}
 _MOST_NAMED = 20
@@ -123,7 +123,7 @@ def check_specimens(rows: Array, first_row: int, ambient_dim: int) -> None:
             f"square in {rows.dtype}. Rescale them."
         )
     floor = (8 * limits.eps) ** 2 * squares
-    collapsed = backend.squared_norms(centered(rows, ambient_dim)) <= floor
+    collapsed = backend.squared_norms(centred(rows, ambient_dim)) <= floor
     if collapsed.any():
         raise ValueError(
             f"All landmarks lie at one point in {_name(collapsed, first_row)}. "
@@ -135,7 +135,4 @@ def _name(is_culprit: Array, first_row: int) -> str:
     indices = first_row + np.flatnonzero(backend.to_host(is_culprit))
     if len(indices) == 1:
         return f"specimen {indices[0]}"
-    listed = ", ".join(map(str, indices[:_MOST_NAMED])) + (
-        ", ..." if len(indices) > _MOST_NAMED else ""
-    )
-    return f"{len(indices)} specimens: {listed}"
+    return f"{len(indices)} specimens: {abridged(indices, _MOST_NAMED)}"

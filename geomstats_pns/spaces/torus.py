@@ -89,9 +89,10 @@ def _in_memory(rows: Array) -> Array:
 def _check_angles(angles: Array, first_row: int, is_unit_given: bool, names: Any) -> None:
     """Refuse NaN and, unless their unit was given, angles that look like degrees."""
     if is_unit_given or not len(angles):
-        return check_finite(angles, first_row)
+        check_finite(angles, first_row)
+        return
     if abs(backend.without_gradient(angles)).max() <= units.MOST_RADIANS:
-        return None
+        return
     check_finite(angles, first_row)
     angles = backend.to_host(angles)
     row, column = np.unravel_index(abs(angles).argmax(), angles.shape)

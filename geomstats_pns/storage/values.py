@@ -48,9 +48,8 @@ class Encoder:
             return {"type": "dict", "items": self.encode_each(value)}
         if name := name_of(type(value), RECORDS):
             fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
-            return {"type": name} | self.encode_each(
-                dict(zip(RECORDS[name][1], fields, strict=True))
-            )
+            named = dict(zip(RECORDS[name][1], fields, strict=True))
+            return {"type": name} | self.encode_each(named)
         if isinstance(value, Manifold):
             return _encode_space(value)
         if isinstance(value, np.random.Generator):
@@ -129,13 +128,13 @@ def _encode_space(space: Manifold) -> dict[str, Any]:
         )
     if isinstance(space, Hypersphere):
         return {"type": "Hypersphere", "dim": int(space.dim), "metric": metric_name}
+    is_rotated = getattr(space, "group_action", None) == "rotations"
     return {
         "type": "PreShapeSpace",
         "k_landmarks": int(space.k_landmarks),
         "ambient_dim": int(space.ambient_dim),
         "metric": metric_name,
-        "quotient": getattr(space, "group_action", None) == "rotations"
-        and hasattr(space, "quotient"),
+        "quotient": is_rotated and hasattr(space, "quotient"),
     }
 
 
