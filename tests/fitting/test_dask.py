@@ -85,7 +85,8 @@ def test_a_level_takes_few_passes(monkeypatch):
 def test_a_cluster_that_loses_a_worker_gives_the_same_fit(monkeypatch):
     distributed = pytest.importorskip("distributed")
     expected, decide = PNS().fit_transform(POINTS), Rule.decide
-    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    # Even without a dashboard, the scheduler takes its default port, which may be in use.
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=2, **settings) as cluster,
         distributed.Client(cluster) as client,
