@@ -111,7 +111,7 @@ def cluster(device: str) -> None:
             threads_per_worker=1,
             memory_limit="1GB",
             host="127.0.0.1",
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",
             silence_logs=logging.CRITICAL,
         ) as workers,
         Client(workers),

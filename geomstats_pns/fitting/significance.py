@@ -22,9 +22,9 @@ _OUT_OF_REACH = 10.0
 _TRACY_WIDOM = (-1.2065, 1.2680)
 # The best great circle of a subsphere lies close to the span of this many leading directions.
 _N_LEADING = 4
-# Data follow a small circle if it leaves under this share of a great circle's squared error. In a
-# round cluster it leaves half or more.
-_FOLLOWED = 0.25
+# A ring does harm only if the data surround it in more than a few directions. They do not if the
+# others hold under this share of a great circle's squared error.
+_FEW_DIRECTIONS, _NEGLIGIBLE = 5, 0.15
 
 
 def likelihood_ratio(small_cost: float, great_cost: float, n_rows: int) -> float:
@@ -102,8 +102,8 @@ def error_ratio(small: Subsphere, level: Level) -> float:
 
     A hole can be real and still not help. Where the data surround it in many directions, as counts
     do, a circle on the ring is further from most rows than their centre is. Each error is that of
-    the best great circle, from the second moments. Where the data follow a small circle, the levels
-    below find it either way, so this sphere does no harm.
+    the best great circle, from the second moments. Where the data span few directions, the small
+    spheres below make up for any loss, and a few components gain much; there it is at most 1.
     """
     chart = level.chart(False)
     values, directions = chart.values, chart.directions
@@ -114,8 +114,8 @@ def error_ratio(small: Subsphere, level: Level) -> float:
     mean = level.mean - (level.mean @ small.axis) * small.axis
     inside = small.cost + _circle_error(moments[:2].sum(), off_plane, mean)
     without = _circle_error(values[-2:].sum(), values[:-2].sum() + ROUNDING**2, level.mean)
-    follows_circle = level.chart(True).values[:-2].sum() < _FOLLOWED * without
-    return min(inside / without, 1.0) if follows_circle else inside / without
+    is_narrow = level.chart(True).values[:-_FEW_DIRECTIONS].sum() < _NEGLIGIBLE * without
+    return min(inside / without, 1.0) if is_narrow else inside / without
 
 
 def _circle_error(in_plane: float, off_plane: float, mean: np.ndarray) -> float:

@@ -79,6 +79,15 @@ def test_the_default_finds_every_sphere_around_a_full_circle(radii):
     close(PNS().fit(points).radii_, radii, 0.03)
 
 
+@pytest.mark.parametrize(("dim", "spread"), [(3, 0.2), (4, 0.3)])
+def test_the_default_finds_a_small_sphere_that_the_data_spread_widely_on(dim, spread):
+    radii, noise = [*(dim - 1) * [1.0], 0.8], [*np.linspace(spread, 0.8 * spread, dim - 1), 0.003]
+    points = make_nested_spheres(1000, radii, noise=noise, arc=2 * np.pi, random_state=0)
+    model = PNS(n_components=dim).fit(points)
+    close(model.radii_[-1], 0.8, 0.01)
+    assert -model.score(points) < 0.004**2
+
+
 def test_the_likelihood_ratio_compares_the_two_best_fits():
     small, great = (PNS(subsphere=kind).fit(cities()).levels_ for kind in ("small", "great"))
     statistic = 50 * np.log(great["residual"][0] ** 2 / small["residual"][0] ** 2)
