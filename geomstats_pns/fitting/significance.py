@@ -24,7 +24,7 @@ _TRACY_WIDOM = (-1.2065, 1.2680)
 _N_LEADING = 4
 # A ring does harm only if the data surround it in more than a few directions. They do not if the
 # others hold under this share of a great circle's squared error.
-_FEW_DIRECTIONS, _NEGLIGIBLE = 5, 0.15
+_FEW_DIRECTIONS, _NEGLIGIBLE = 5, 0.02
 
 
 def likelihood_ratio(small_cost: float, great_cost: float, n_rows: int) -> float:
