@@ -29,7 +29,7 @@ def measure(quantity: str) -> pd.DataFrame:
     from surface_jobs import SIZES, jobs
 
     meters = {
-        "ms": lambda job: 1e3 * best_time(job, 0.2, at_least=2),
+        "ms": lambda job: 1e3 * best_time(job, 0.6, at_least=2),
         "peak MB": lambda job: peak_resident_bytes(job) / 1e6,
     }
     rows = [

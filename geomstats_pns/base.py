@@ -152,11 +152,13 @@ def in_blocks(function: Callable[[Array, int], Array], rows: Array, width: int |
     n_rows, n_columns = rows.shape
     if sparse.issparse(rows):
         n_columns = rows.nnz // max(n_rows, 1) + 1
-    size = max(_MIN_BLOCK_ROWS, _BLOCK_ENTRIES // max(n_columns, width or 1))
+    # Each torch call costs more, and splits its block among threads.
+    n_entries = _BLOCK_ENTRIES * (4 if backend.is_tensor(rows) else 1)
+    size = max(_MIN_BLOCK_ROWS, n_entries // max(n_columns, width or 1))
     if n_rows <= size or backend.is_on_gpu(rows) or getattr(rows, "requires_grad", False):
         return function(rows, 0)
-    device = {"device": rows.device} if backend.is_tensor(rows) else {}
-    result = backend.namespace(rows).empty((n_rows, *tail), dtype=rows.dtype, **device)
+    # NumPy asks for huge pages, which are several times quicker to fill than torch's.
+    result = backend.like(np.empty((n_rows, *tail), f"f{rows.dtype.itemsize}"), rows)
     for first in range(0, n_rows, size):
         result[first : first + size] = function(rows[first : first + size], first)
     return result
