@@ -1,4 +1,7 @@
-"""PNS beside scikit-pns, pnspy and R shapes: python benchmarks/nested.py [--help]."""
+"""PNS beside scikit-pns, pnspy and R shapes: python benchmarks/nested.py [--help].
+
+The rats need R with its ``shapes`` package. For the other backend, set GEOMSTATS_BACKEND=pytorch.
+"""
 
 import argparse
 import io
