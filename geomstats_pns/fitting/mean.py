@@ -10,7 +10,7 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.descent import Descent
+from geomstats_pns.fitting.descent import Descent, race
 from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
@@ -94,17 +94,18 @@ def lowest_of(runs: list[MeanRun], distance: Callable[[np.ndarray, np.ndarray], 
 
 def descend(rows: Rows, sums_of: Sums, runs: list[MeanRun], tol: float, max_iter: int) -> None:
     """Advance the runs, which share each pass over the weighted rows, until all have converged."""
-    for _ in range(max_iter):
-        runs = [run for run in runs if not run.converged]
-        if not runs:
-            break
-        points = sphere.normalize(np.array([run.trial for run in runs]))
-        for run, point, sums in zip(runs, points, rows.sum(sums_of, points), strict=True):
+
+    def advance(live: list[MeanRun]) -> None:
+        points = sphere.normalize(np.array([run.trial for run in live]))
+        for run, point, sums in zip(live, points, rows.sum(sums_of, points), strict=True):
             cost, pull = sums[0], sums[1:]
             run.convexity = pull @ point
             mean_log = pull - run.convexity * point
             accepted = run.update(cost, -2 * mean_log, _ROUNDING)
             run.converged |= accepted and bool(mean_log @ mean_log < tol**2)
+
+    # Each run has a field to itself, since one that only ties with the best must finish too.
+    race([[run] for run in runs], advance, max_iter)
 
 
 def _weighted_sum(pair: tuple[Array, Array]) -> Array:

@@ -14,7 +14,7 @@ from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.scatter import Scatter, column_sums, refined_mean
 from geomstats_pns.fitting.single import float32_axes
 from geomstats_pns.geometry.linear import LinearMap
-from geomstats_pns.learning.principal import PrincipalEstimator
+from geomstats_pns.learning.principal import PrincipalEstimator, find_axes
 from geomstats_pns.learning.reducer import most_components
 from geomstats_pns.validation import check_finite
 
@@ -114,14 +114,15 @@ class PCA(PrincipalEstimator):
         """
         solver, matrix = self._solver(), self._read(X, min_rows=2)
         most = most_components(self.n_components, min(matrix.shape), matrix.shape[1])
-        rows, precision = split(matrix).view(as_float64), backend.finfo(matrix).eps
+        rows = split(matrix).view(as_float64)
         if solver.name == "auto" and (quick := float32_axes(matrix, most)):
             mean, found = quick
-            linear, fitted = self._keep_axes(found, Scatter(rows, mean), most, precision)
         else:
             rows = hold_if_small(rows, matrix.shape[1]) if matrix.shape[1] > _THIN else rows
-            scatter = Scatter(rows, _checked_mean(rows))
-            linear, fitted = self._fit_axes(solver, scatter, most, precision)
+            mean = _checked_mean(rows)
+            found = find_axes(solver, Scatter(rows, mean), most)
+        precision = backend.finfo(matrix).eps
+        linear, fitted = self._keep_axes(found, Scatter(rows, mean), most, precision)
         self._commit(X, linear, **fitted)
         return self
 

@@ -34,26 +34,6 @@ class PrincipalEstimator(Variances):
         check_choice("whiten", self.whiten, (False, True))
         return Solver(self.svd_solver, self.iterated_power, self.tol, self.random_state)
 
-    def _fit_axes(
-        self,
-        solver: Solver,
-        scatter: Scatter,
-        most: int,
-        precision: float,
-        avoided: np.ndarray | None = None,
-    ) -> tuple[LinearMap, dict[str, Any]]:
-        """Return the map to at most ``most`` scores, and what else is to be kept."""
-        count = min(most, scatter.rows.n_rows - 1, _n_free_axes(scatter, avoided))
-        with backend.undisturbed():
-            found = solver.solve(scatter, count)
-        if not found.converged:
-            warn(
-                f"The principal axes did not converge in {found.n_iter} passes. Raise "
-                'iterated_power or tol, or use svd_solver="full".',
-                ConvergenceWarning,
-            )
-        return self._keep_axes(found, scatter, most, precision, avoided)
-
     def _keep_axes(
         self,
         found: PrincipalAxes,
@@ -62,7 +42,7 @@ class PrincipalEstimator(Variances):
         precision: float,
         avoided: np.ndarray | None = None,
     ) -> tuple[LinearMap, dict[str, Any]]:
-        """Do the same for axes that are found already."""
+        """Return the map to at most ``most`` scores, and what else is to be kept."""
         n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
         n_free = _n_free_axes(scatter, avoided)
         unbiased = n_rows / (n_rows - 1)
@@ -117,6 +97,22 @@ class PrincipalEstimator(Variances):
         """Singular values of the centred data."""
         self._fitted_map()
         return backend.to_backend(np.sqrt(self._variances * (self.n_samples_ - 1)))
+
+
+def find_axes(
+    solver: Solver, scatter: Scatter, most: int, avoided: np.ndarray | None = None
+) -> PrincipalAxes:
+    """Return as many of ``most`` axes as the rows can span, and warn if they did not converge."""
+    count = min(most, scatter.rows.n_rows - 1, _n_free_axes(scatter, avoided))
+    with backend.undisturbed():
+        found = solver.solve(scatter, count)
+    if not found.converged:
+        warn(
+            f"The principal axes did not converge in {found.n_iter} passes. Raise "
+            'iterated_power or tol, or use svd_solver="full".',
+            ConvergenceWarning,
+        )
+    return found
 
 
 def _n_free_axes(scatter: Scatter, avoided: np.ndarray | None) -> int:

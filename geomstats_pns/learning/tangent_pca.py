@@ -14,7 +14,7 @@ from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.linear import TangentMap, log_factors
 from geomstats_pns.learning.domain import read_sample
 from geomstats_pns.learning.frechet_mean import at_base_point
-from geomstats_pns.learning.principal import PrincipalEstimator
+from geomstats_pns.learning.principal import PrincipalEstimator, find_axes
 from geomstats_pns.learning.reducer import SphereReducer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import summarize
@@ -93,7 +93,8 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
         logs = data.rows.numbered().view(_logarithms, base, data.precision)
         logs = hold_if_small(logs, data.width)
         scatter = Scatter(logs, logs.mean(column_sums), base)
-        linear, fitted = self._fit_axes(solver, scatter, most, data.precision, data.avoided)
+        found = find_axes(solver, scatter, most, data.avoided)
+        linear, fitted = self._keep_axes(found, scatter, most, data.precision, data.avoided)
         self._commit(X, TangentMap(base, linear), _domain=domain, **fitted)
         return self
 
