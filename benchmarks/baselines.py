@@ -1,4 +1,7 @@
-"""The mean, tangent PCA, PCA and Procrustes alignment beside geomstats and scikit-learn."""
+"""The mean, tangent PCA, PCA and Procrustes alignment beside geomstats and scikit-learn.
+
+Without ``--device`` it needs the NumPy backend, the only one that geomstats' TangentPCA runs on.
+"""
 
 import argparse
 import logging
