@@ -10,7 +10,7 @@ from geomstats_pns.export.nodes import forward, inverse, polar_angles
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
 from geomstats_pns.geometry.simplex import SimplexMap
-from geomstats_pns.geometry.torus import TorusMap, TorusSpheres
+from geomstats_pns.geometry.torus import TorusMap, TorusScores, WrappedMap
 
 
 def _close(parts: Value) -> Value:
@@ -53,6 +53,17 @@ def _from_geographic(longitude: Value, latitudes: Value) -> Value:
 
 
 @forward.register
+def _wrapped_offsets(wrapped: WrappedMap, angles: Value) -> Value:
+    return _wrap((angles - wrapped.centers) * (math.tau / wrapped.period))
+
+
+@inverse.register
+def _wrapped_angles(wrapped: WrappedMap, offsets: Value) -> Value:
+    radians = offsets + wrapped.centers * (math.tau / wrapped.period)
+    return _to_range(radians, wrapped.period, wrapped.middles)
+
+
+@forward.register
 def _torus_points(torus: TorusMap, angles: Value) -> Value:
     offsets = (graph.transpose(angles) - torus.centers[:, None]) * (math.tau / torus.period)
     ordered = _wrap(offsets).take(torus.permutation.argmax(0), 0)
@@ -70,13 +81,13 @@ def _torus_angles(torus: TorusMap, points: Value) -> Value:
 
 
 @forward.register
-def _torus_scores(model: TorusSpheres, angles: Value) -> Value:
-    return forward(model.spheres, forward(model.torus, angles))
+def _torus_scores(model: TorusScores, angles: Value) -> Value:
+    return forward(model.reducer, forward(model.torus, angles))
 
 
 @inverse.register
-def _torus_reconstructions(model: TorusSpheres, scores: Value) -> Value:
-    return inverse(model.torus, inverse(model.spheres, scores))
+def _torus_reconstructions(model: TorusScores, scores: Value) -> Value:
+    return inverse(model.torus, inverse(model.reducer, scores))
 
 
 @forward.register

@@ -1,6 +1,7 @@
-"""Rows of angles as points of a sphere (Eltzner, Huckemann and Mardia 2018)."""
+"""Rows of angles on a sphere (Eltzner, Huckemann and Mardia 2018), or cut open and laid flat."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.circle import wrap
+from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.geometry.nested import NestedSpheres
 
@@ -60,11 +62,16 @@ class TorusMap(FrozenMap):
         """Width of a point."""
         return self.n_inputs + 1
 
+    @property
+    def wrapped(self) -> "WrappedMap":
+        """The first step: the differences from the centres."""
+        return WrappedMap(self.period, self.centers, self.middles)
+
     def forward(self, angles: Array, /) -> Array:
         """Return the unit vectors of rows of angles."""
         xp = backend.namespace(angles)
-        offsets = (angles - backend.like(self.centers, angles)) * (math.tau / self.period)
-        ordered = backend.project(wrap(offsets), backend.like(self.permutation, angles))
+        offsets = self.wrapped.forward(angles)
+        ordered = backend.project(offsets, backend.like(self.permutation, angles))
         sin_longitude, cos_longitude = backend.sin_cos(ordered[..., :1])
         sines, cosines = backend.sin_cos(ordered[..., 1:] / 2)
         # Rounding can carry a latitude just past the pole, which would turn the others round.
@@ -78,8 +85,7 @@ class TorusMap(FrozenMap):
         # Scores are measured down from each pole, and latitudes up from the equator.
         stretch = backend.like(np.append(1.0, np.full(self.n_inputs - 1, -2.0)), points)
         offsets = backend.project(ordered * stretch, backend.like(self.permutation, points).T)
-        radians = offsets + backend.like(self.centers, points) * (math.tau / self.period)
-        return to_range(radians, self.period, backend.like(self.middles, points))
+        return self.wrapped.inverse(offsets)
 
     def _great_spheres(self, points: Array) -> NestedSpheres:
         right_angles = backend.filled(self.n_inputs - 1, math.pi / 2, points)
@@ -87,17 +93,50 @@ class TorusMap(FrozenMap):
 
 
 @dataclass(frozen=True, eq=False)
-class TorusSpheres(FrozenMap):
-    """A fitted torus PCA: angles to the sphere, and on to scores along nested spheres.
+class WrappedMap(FrozenMap):
+    """Angles to their wrapped differences from ``centers``, in radians.
 
-    Attributes
-    ----------
-    torus : TorusMap
-    spheres : NestedSpheres
+    The fields are those of :class:`TorusMap`.
     """
 
-    torus: TorusMap
-    spheres: NestedSpheres
+    period: float
+    centers: Array
+    middles: Array
+
+    @property
+    def n_inputs(self) -> int:
+        """Number of angles."""
+        return self.centers.shape[0]
+
+    @property
+    def n_outputs(self) -> int:
+        """Number of differences."""
+        return self.n_inputs
+
+    def forward(self, angles: Array, /) -> Array:
+        """Return the differences, each in ``[-pi, pi]``."""
+        return wrap((angles - backend.like(self.centers, angles)) * (math.tau / self.period))
+
+    def inverse(self, offsets: Array, /) -> Array:
+        """Return the angles that lie these radians from the centres."""
+        radians = offsets + backend.like(self.centers, offsets) * (math.tau / self.period)
+        return to_range(radians, self.period, backend.like(self.middles, offsets))
+
+
+@dataclass(frozen=True, eq=False)
+class TorusScores(FrozenMap):
+    """A fitted torus PCA: ``torus`` takes angles off the torus, and ``reducer`` gives scores."""
+
+    torus: TorusMap | WrappedMap
+
+    @property
+    @abstractmethod
+    def reducer(self) -> FrozenMap:
+        """The map that follows ``torus``."""
+
+    @abstractmethod
+    def truncate(self, n_scores: int) -> "TorusScores":
+        """Return the model of the first ``n_scores`` scores."""
 
     @property
     def n_inputs(self) -> int:
@@ -107,16 +146,58 @@ class TorusSpheres(FrozenMap):
     @property
     def n_outputs(self) -> int:
         """Number of scores."""
-        return self.spheres.n_outputs
+        return self.reducer.n_outputs
 
     def forward(self, angles: Array, /) -> Array:
         """Return the scores of rows of angles."""
-        return self.spheres.forward(self.torus.forward(angles))
+        return self.reducer.forward(self.torus.forward(angles))
 
     def inverse(self, scores: Array, /) -> Array:
         """Return the angles that have these scores."""
-        return self.torus.inverse(self.spheres.inverse(scores))
+        return self.torus.inverse(self.reducer.inverse(scores))
 
     def errors(self, angles: Array) -> Array:
         """Return the distance on the torus from each row to the inverse of its scores."""
         return torus_dist(angles, self.inverse(self.forward(angles)), self.torus.period)
+
+    def squared_errors(self, angles: Array, counts: range) -> Array:
+        """Return the squares of ``errors``, with a column for each count of scores kept."""
+        scores = self.truncate(counts[-1]).forward(angles)
+        found = (self.truncate(count).inverse(scores[..., :count]) for count in counts)
+        errors = [torus_dist(angles, each, self.torus.period) ** 2 for each in found]
+        return backend.namespace(angles).stack(errors, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class TorusSpheres(TorusScores):
+    """Angles to the sphere, and on to scores along nested spheres."""
+
+    torus: TorusMap
+    spheres: NestedSpheres
+
+    @property
+    def reducer(self) -> NestedSpheres:
+        """The nested spheres."""
+        return self.spheres
+
+    def truncate(self, n_scores: int) -> "TorusSpheres":
+        """Return the model of the first ``n_scores`` scores."""
+        return TorusSpheres(self.torus, self.spheres.truncate(n_scores))
+
+
+@dataclass(frozen=True, eq=False)
+class TorusAxes(TorusScores):
+    """Angles to their wrapped differences, and on to scores along straight axes."""
+
+    torus: WrappedMap
+    linear: LinearMap
+
+    @property
+    def reducer(self) -> LinearMap:
+        """The principal axes."""
+        return self.linear
+
+    def truncate(self, n_scores: int) -> "TorusAxes":
+        """Return the model of the first ``n_scores`` scores."""
+        axes, gains = self.linear.components[:n_scores], self.linear.gains[:n_scores]
+        return TorusAxes(self.torus, LinearMap(self.linear.mean, axes, gains))

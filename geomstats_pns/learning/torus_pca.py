@@ -1,6 +1,6 @@
-"""Torus PCA: principal nested spheres of angles."""
+"""Torus PCA: nested spheres of angles, or straight axes where those do better."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -13,37 +13,48 @@ from geomstats_pns.base import in_blocks
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.scores import N_ERRORS
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.geometry.torus import TorusMap, TorusSpheres, torus_dist
+from geomstats_pns.geometry.torus import TorusAxes, TorusScores, TorusSpheres, WrappedMap
 from geomstats_pns.learning.nested import MAX_ITER, TOL
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import Reconstructor, Sampler
+from geomstats_pns.learning.reducer import (
+    Reconstructor,
+    Sampler,
+    chosen_components,
+    most_components,
+)
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import Levels, summarize
-from geomstats_pns.spaces.torus import AngleTransformer
-from geomstats_pns.spaces.torus_charts import column_centers
-from geomstats_pns.validation import check_integer, is_integer
+from geomstats_pns.spaces.torus import AngleTransformer, lost_angles
+from geomstats_pns.spaces.torus_charts import Chart, column_centers, trial_rows
+from geomstats_pns.spaces.wrapped import fit_axes, spheres_beat_axes
+from geomstats_pns.validation import check_choice
 
 
 class TorusPCA(AngleTransformer, Reconstructor, Sampler):
-    """Torus PCA (Eltzner, Huckemann and Mardia 2018): angles in, angles out.
+    """Principal components of angles: angles in, angles out.
 
-    This is :class:`TorusToSphere` followed by :class:`PNS`, with errors measured on the torus.
+    There are two methods. That of Eltzner, Huckemann and Mardia (2018) is :class:`TorusToSphere`
+    followed by :class:`PNS`, and can follow a bent curve. Wrapped PCA is PCA of the differences
+    from the circular means, and suits many angles. By default, held-out error on the torus chooses.
     Reconstructions come in the unit and range of the data. Scores and errors are in radians.
 
     Parameters
     ----------
     n_components : int or float, optional
-        How many scores to keep, as in :class:`PNS`. Centring and order are chosen for this many,
-        or for one if it is not an integer below the number of angles.
+        How many scores to keep, as in :class:`PNS`. The model is chosen for this many, if it is
+        an integer below the number of angles, and otherwise for the leading components.
+    method : {"auto", "sphere", "wrapped"}, default="auto"
+        ``"auto"`` takes the sphere where it loses no angle and is clearly the better.
     unit, range_start, center, order
-        As in :class:`TorusToSphere`.
+        As in :class:`TorusToSphere`. Wrapped PCA has no order, and centres on the means unless
+        ``center="gap"``.
     subsphere, alpha, tol, max_iter, random_state
         As in :class:`PNS`.
 
     Attributes
     ----------
     center_, order_ : str
-        The variant chosen.
+        The variant chosen. ``order_`` is None for wrapped PCA.
     variance_ : float
         Mean squared distance on the torus from the training rows to their Fréchet mean.
     n_components_, n_iter_ : int
@@ -59,12 +70,12 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
     ((50, 1), True)
     """
 
-    _map: TorusSpheres
-    _spheres: NestedSpheres
-    _levels: Levels
+    _map: TorusScores
+    _spheres: NestedSpheres | None
+    _levels: Levels | None
     _errors: np.ndarray
     center_: str
-    order_: str
+    order_: str | None
     variance_: float
     n_samples_: int
 
@@ -72,6 +83,7 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
         self,
         n_components: int | float | None = None,
         *,
+        method: str = "auto",
         unit: str | None = None,
         range_start: float | None = None,
         center: str = "auto",
@@ -83,6 +95,7 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
         random_state: Any = 0,
     ) -> None:
         self.n_components = n_components
+        self.method = method
         self.unit = unit
         self.range_start = range_start
         self.center = center
@@ -94,7 +107,7 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose the map to the sphere, and fit nested spheres there.
+        """Choose the method, and fit it.
 
         Parameters
         ----------
@@ -107,26 +120,66 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
         -------
         self : TorusPCA
         """
-        angles = self._read_sample(X, min_rows=2)
-        dim, count = angles.shape[1], self.n_components
-        count = check_integer("n_components", count, 1, dim) if is_integer(count) else 1
+        check_choice("method", self.method, ("auto", "sphere", "wrapped"))
+        angles, precision = self._read_sample(X, min_rows=2)
+        (n_rows, dim), (period, middles) = angles.shape, self._range(angles)
+        most = most_components(self.n_components, min(dim, n_rows - 1), dim)
         names = ("subsphere", "alpha", "tol", "max_iter", "random_state")
         options = {name: getattr(self, name) for name in names}
         new_rule = partial(Rule, dim=dim, **options)
-        torus, chosen = self._choose_map(angles, count if count < dim else 1, new_rule)
-        points = in_blocks(lambda block, _: torus.forward(block), angles, dim + 1)
-        pns = PNS(n_components=self.n_components, **options).fit(points)
-        kept = ("_spheres", "_variances", "_shares", "_levels", "n_samples_", "n_iter_")
+        # Making a rule checks its parameters, even if wrapped PCA needs none.
+        new_rule()
+        means, spreads = column_centers(angles, period, "mean")
+        centers = column_centers(angles, period, "gap")[0] if self.center == "gap" else means
+        wrapped = WrappedMap(period, centers, middles)
+
+        model: TorusScores
+        if chart := self._choose_chart(angles, precision, wrapped, new_rule):
+            model, fitted = _fit_sphere(chart, angles, PNS(None, self.n_components, **options))
+        else:
+            model, fitted = _fit_wrapped(wrapped, angles, self.n_components, most)
+            fitted["center_"] = "gap" if self.center == "gap" else "mean"
         self._commit(
             X,
-            TorusSpheres(torus, pns._spheres.truncate(pns.n_components_)),
-            n_components_=pns.n_components_,
-            variance_=float(column_centers(angles, torus.period, "mean")[1].sum()),
-            _errors=_training_errors(angles, points, torus, pns._spheres, pns.n_components_),
-            **{name: getattr(pns, name) for name in kept},
-            **chosen,
+            model,
+            n_components_=model.n_outputs,
+            n_samples_=n_rows,
+            variance_=float(spreads.sum()),
+            _errors=_training_errors(model, angles),
+            _is_unit_given=self.unit is not None,
+            **fitted,
         )
         return self
+
+    def _choose_chart(
+        self, angles: Array, precision: float, wrapped: WrappedMap, new_rule: Callable[[], Rule]
+    ) -> Chart | None:
+        """Return the map to the sphere, or None for wrapped PCA."""
+        if self.method == "wrapped":
+            return None
+        dim = angles.shape[1]
+        # None or a share may keep any number of components.
+        count = int(self.n_components or 0)
+        if 0 < count < dim:
+            counts = range(count, count + 1)
+        else:
+            counts = range(1, min(dim, N_ERRORS + 1))
+            if self.method == "auto":
+                # A model with all its components must give back float32 angles too.
+                precision = float(np.finfo(np.float32).eps)
+        chart = self._best_chart(angles, precision, counts.start, new_rule)
+        if self.method == "sphere":
+            if chart is None:
+                raise lost_angles(dim, 'Set method="auto", which keeps every angle.')
+            return chart
+        if chart and spheres_beat_axes(chart.torus, wrapped, trial_rows(angles), counts, new_rule):
+            return chart
+        return None
+
+    @property
+    def method_(self) -> str:
+        """The method chosen: ``"sphere"`` or ``"wrapped"``."""
+        return "sphere" if isinstance(self._fitted_map(), TorusSpheres) else "wrapped"
 
     @property
     def mean_(self) -> Array:
@@ -141,8 +194,10 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
 
     @property
     def levels_(self) -> pd.DataFrame:
-        """A row for each step down, from the full sphere to the circle."""
+        """A row for each step down, from the full sphere to the circle. Wrapped PCA has none."""
         self._fitted_map()
+        if self._levels is None or self._spheres is None:
+            return pd.DataFrame()
         return self._levels.frame(self._spheres, self._variances)
 
     def reconstruction_error(self, X: Any) -> Array:
@@ -154,24 +209,37 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
         """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
         left = ", ".join(f"{share:.1%}" for share in self.residual_variance_ratio_.tolist())
         title = f"Torus PCA of {self.n_samples_} rows of {self._map.n_inputs} angles"
+        method = f"Nested spheres, with center={self.center_!r} and order={self.order_!r}"
+        if self.method_ == "wrapped":
+            method = f"PCA of wrapped differences, with center={self.center_!r}"
         note = (
-            f'With center="{self.center_}" and order="{self.order_}". Errors are measured on the '
-            f"torus. Share of its variance left after each component: {left}."
+            f"{method}. Errors are measured on the torus. Share of its variance left after each "
+            f"component: {left}."
         )
         report = summarize(title, self._shares[: self._n_features_out], self._errors, self.levels_)
         return Report(title, [note, *report.parts])
 
 
-def _training_errors(
-    angles: Array, points: Array, torus: TorusMap, spheres: NestedSpheres, n_components: int
-) -> np.ndarray:
+def _fit_sphere(chart: Chart, angles: Array, pns: PNS) -> tuple[TorusSpheres, dict[str, Any]]:
+    pns.fit(in_blocks(lambda block, _: chart.torus.forward(block), angles, chart.torus.n_outputs))
+    kept = ("_spheres", "_variances", "_shares", "_levels", "n_iter_")
+    fitted = {name: getattr(pns, name) for name in kept}
+    model = TorusSpheres(chart.torus, pns._spheres).truncate(pns.n_components_)
+    return model, fitted | {"center_": chart.center, "order_": chart.order}
+
+
+def _fit_wrapped(
+    wrapped: WrappedMap, angles: Array, n_components: Any, most: int
+) -> tuple[TorusAxes, dict[str, Any]]:
+    model, variances = fit_axes(wrapped, angles)
+    shares = variances / (variances.sum() or 1.0)
+    fitted = {"_variances": variances, "_shares": shares, "n_iter_": 1}
+    no_spheres = dict.fromkeys(["_spheres", "_levels", "order_"])
+    return model.truncate(chosen_components(n_components, most, shares)), fitted | no_spheres
+
+
+def _training_errors(model: TorusScores, angles: Array) -> np.ndarray:
     """Return the root mean squared error on the torus with 1, 2, ... components."""
-    models = [spheres.truncate(count + 1) for count in range(min(n_components, N_ERRORS))]
-
-    def squared_errors(block: Array, first_row: int) -> Array:
-        given, scores = angles[first_row : first_row + len(block)], models[-1].forward(block)
-        found = (torus.inverse(each.inverse(scores[:, : each.n_scores])) for each in models)
-        errors = [torus_dist(given, each, torus.period) ** 2 for each in found]
-        return backend.namespace(block).stack(errors, -1)
-
-    return np.sqrt(backend.to_host(in_blocks(squared_errors, points, len(models)).mean(0)))
+    counts = range(1, min(model.n_outputs, N_ERRORS) + 1)
+    squares = in_blocks(lambda block, _: model.squared_errors(block, counts), angles, len(counts))
+    return np.sqrt(backend.to_host(squares.mean(0)))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
-from geomstats_pns.geometry.torus import TorusMap, to_range
+from geomstats_pns.geometry.torus import TorusMap, WrappedMap, to_range
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
@@ -17,6 +17,8 @@ from geomstats_pns.spaces import TorusToSphere
 from geomstats_pns.validation import is_integer
 
 _MOST_SHOWN = 10
+# Odd, so that the middle one is the mean.
+_STANDARD_STEPS = np.linspace(-2, 2, 1001)
 
 
 def plot_torus(
@@ -28,6 +30,8 @@ def plot_torus(
     ax: Any = None,
 ) -> np.ndarray:
     """Draw the first component for each pair of angles, wrapped into the data's range.
+
+    The straight axis of wrapped PCA is drawn for two standard deviations each way.
 
     Parameters
     ----------
@@ -61,7 +65,7 @@ def plot_torus(
     names = steps.names("Angle")
     shown = _indices(columns, names)
     size = len(shown) - 1
-    curve = torus.inverse(principal_circle(steps.reducer))
+    curve = _first_component(steps.reducer, torus)
     angles = None
     if X is not None:
         angles = to_range(steps.rows(X) * (2 * np.pi / torus.period), torus.period, torus.middles)
@@ -94,7 +98,15 @@ def plot_torus(
     return axes
 
 
-def _steps_and_map(model: Any) -> tuple[Steps, TorusMap]:
+def _first_component(reducer: Any, torus: TorusMap | WrappedMap) -> np.ndarray:
+    """Return angles once round a principal circle, or along a straight axis, which never closes."""
+    if isinstance(torus, TorusMap):
+        return torus.inverse(principal_circle(reducer))
+    scores = _STANDARD_STEPS[:, None] * float(reducer.explained_variance_[0]) ** 0.5
+    return reducer._fitted_map().truncate(1).inverse(scores)
+
+
+def _steps_and_map(model: Any) -> tuple[Steps, TorusMap | WrappedMap]:
     for index, step in enumerate(list_steps(model)):
         if isinstance(step, TorusPCA):
             step._fitted_map()

@@ -14,13 +14,13 @@ from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.geometry.torus import TorusMap, torus_dist
 from geomstats_pns.spaces import torus_charts, units
 from geomstats_pns.spaces.adapter import Adapter, column_label
+from geomstats_pns.spaces.torus_charts import Chart, best_chart, keeps_angles
 from geomstats_pns.validation import (
     as_rows,
     check_choice,
     check_finite,
     check_integer,
     check_memory,
-    warn,
 )
 
 MAX_ANGLES = 2047
@@ -28,8 +28,6 @@ MAX_ANGLES = 2047
 
 # Trial fits only rank the variants.
 _TRIAL_TOL, _TRIAL_MAX_ITER = 1e-6, 200
-# Nearer than this to the sphere's poles, a row keeps under half the digits of its longitude.
-_LEAST_RING = 1e-9
 
 
 class AngleTransformer(MapTransformer):
@@ -41,8 +39,8 @@ class AngleTransformer(MapTransformer):
     order: str
     _is_unit_given: bool
 
-    def _read_sample(self, X: Any, min_rows: int = 1) -> Array:
-        """Return checked float64 angles as one array of the backend."""
+    def _read_sample(self, X: Any, min_rows: int = 1) -> tuple[Array, float]:
+        """Return checked float64 angles as one array of the backend, and the precision of ``X``."""
         units.period_of(self.unit, "radians")
         check_choice("center", self.center, ("auto", *torus_charts.CENTERS))
         check_choice("order", self.order, ("auto", *torus_charts.ORDERS))
@@ -51,33 +49,36 @@ class AngleTransformer(MapTransformer):
             raise ValueError(f"X has {rows.shape[1]} angles a row; the most is {MAX_ANGLES}.")
         angles = _in_memory(rows)
         _check_angles(angles, 0, self.unit is not None, getattr(X, "columns", None))
-        return angles
+        return angles, float(backend.finfo(rows).eps)
 
-    def _choose_map(
-        self, angles: Array, n_components: int, new_rule: Callable[[], Rule]
-    ) -> tuple[TorusMap, dict[str, Any]]:
-        """Return the map with the least error on the torus, and the attributes that describe it."""
+    def _range(self, angles: Array) -> tuple[float, np.ndarray]:
+        """Return a full turn, and the middle of the turn that each column is written in."""
         period = units.period_of(self.unit, "radians")
         low, high = units.extremes(angles)
-        middles = units.range_middles(low, high, period, self.range_start)
-        # Making a rule checks its parameters, even if there turns out to be nothing to compare.
-        new_rule()
+        return period, units.range_middles(low, high, period, self.range_start)
+
+    def _best_chart(
+        self, angles: Array, precision: float, n_components: int, new_rule: Callable[[], Rule]
+    ) -> Chart | None:
+        """Return the variant with the least error on the torus, of those that lose no angle."""
         with backend.undisturbed():
-            charts = torus_charts.list_charts(angles, period, middles, self.center, self.order)
+            charts = torus_charts.list_charts(angles, *self._range(angles), self.center, self.order)
+            charts = [each for each in charts if keeps_angles(each.torus, angles, precision)]
             sample = torus_charts.trial_rows(angles)
-            chart = torus_charts.best_chart(charts, sample, n_components, new_rule)
-        if backend.norms(chart.torus.forward(sample)[:, :2]).min() < _LEAST_RING:
-            warn(
-                f"These {angles.shape[1]} angles are so widely spread that some rows land on a "
-                "pole of the sphere, where PNS loses angles to rounding. Use fewer angles."
-            )
-        attributes = {"center_": chart.center, "order_": chart.order}
-        return chart.torus, attributes | {"_is_unit_given": self.unit is not None}
+            return best_chart(charts, sample, n_components, new_rule) if charts else None
 
     def _check_block(self, block: Array, first_row: int) -> Array:
         names = getattr(self, "feature_names_in_", None)
         _check_angles(block, first_row, self._is_unit_given, names)
         return block
+
+
+def lost_angles(n_angles: int, remedy: str) -> ValueError:
+    """Return the error for angles that no map to the sphere can keep."""
+    return ValueError(
+        f"These {n_angles} angles are so widely spread that some rows land on a pole of the "
+        f"sphere, where their angles are lost to rounding. {remedy}"
+    )
 
 
 def _in_memory(rows: Array) -> Array:
@@ -111,6 +112,9 @@ class TorusToSphere(AngleTransformer, Adapter):
     ``fit`` tries all four and keeps the one with the least error on the torus. The inverse returns
     angles in the unit and range seen in ``fit``. :meth:`distance` is the length of the wrapped
     differences, in radians.
+
+    The map squeezes the torus towards the sphere's poles. ``fit`` refuses angles that are so many
+    and so widely spread that rounding would lose some: :class:`TorusPCA` takes those.
 
     Parameters
     ----------
@@ -178,12 +182,16 @@ class TorusToSphere(AngleTransformer, Adapter):
         -------
         self : TorusToSphere
         """
-        angles = self._read_sample(X)
+        angles, precision = self._read_sample(X)
         dim = angles.shape[1]
         count = check_integer("n_components", self.n_components, 1, dim)
         new_rule = partial(Rule, self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
-        torus, attributes = self._choose_map(angles, count, new_rule)
-        self._commit(X, torus, **attributes)
+        # Making a rule checks its parameters, even if there turns out to be nothing to compare.
+        new_rule()
+        if (chart := self._best_chart(angles, precision, count, new_rule)) is None:
+            raise lost_angles(dim, "Use TorusPCA, which keeps every angle.")
+        chosen = {"center_": chart.center, "order_": chart.order}
+        self._commit(X, chart.torus, _is_unit_given=self.unit is not None, **chosen)
         return self
 
     def variance(self, X: Any) -> float:

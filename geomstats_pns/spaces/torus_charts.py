@@ -10,6 +10,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.base import in_blocks
 from geomstats_pns.fitting.directions import read_directions, split
 from geomstats_pns.fitting.nested import fit_nested
 from geomstats_pns.fitting.rules import Rule
@@ -70,6 +71,18 @@ def list_charts(
     return charts
 
 
+def keeps_angles(torus: TorusMap, angles: Array, precision: float) -> bool:
+    """Tell whether every angle keeps half its digits, if its point is rounded to ``precision``.
+
+    A row's longitude lies on a ring whose radius is the product of the cosines of its latitudes.
+    """
+
+    def rings(block: Array, _: int) -> Array:
+        return backend.norms(torus.forward(block)[:, :2])
+
+    return float(in_blocks(rings, angles, None).min()) >= math.sqrt(precision)
+
+
 def trial_rows(angles: Array) -> Array:
     """Return a sample that does not depend on the order of the rows."""
     if len(angles) <= MOST_TRIAL_ROWS:
@@ -90,8 +103,12 @@ def best_chart(
     return charts[int(np.argmax(errors <= errors.min() + _TIE))]
 
 
-def _error(torus: TorusMap, angles: Array, n_components: int, rule: Rule) -> float:
+def fit_spheres(torus: TorusMap, angles: Array, n_components: int, rule: Rule) -> TorusSpheres:
+    """Return the first components of PNS through this map."""
     data = read_directions(split(torus.forward(angles)), torus.n_outputs)
     spheres = fit_nested(data, find_span(data, "auto", n_components), rule).spheres
-    errors = TorusSpheres(torus, spheres.truncate(n_components)).errors(angles)
-    return math.sqrt((errors**2).mean())
+    return TorusSpheres(torus, spheres.truncate(n_components))
+
+
+def _error(torus: TorusMap, angles: Array, n_components: int, rule: Rule) -> float:
+    return math.sqrt((fit_spheres(torus, angles, n_components, rule).errors(angles) ** 2).mean())

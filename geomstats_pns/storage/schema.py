@@ -11,7 +11,7 @@ from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.sparse_map import SparseMap
-from geomstats_pns.geometry.torus import TorusMap, TorusSpheres
+from geomstats_pns.geometry.torus import TorusAxes, TorusMap, TorusSpheres, WrappedMap
 from geomstats_pns.learning.coordinates import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.domain import ShapeDomain, SphereDomain
 from geomstats_pns.learning.exact_pga import ExactPGA
@@ -25,7 +25,7 @@ from geomstats_pns.patches import PatchProjection
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
 
 FORMAT = "geomstats-pns"
-VERSION = 1
+VERSION = 2
 
 ATTRIBUTES = {
     "center": "center_",
@@ -82,6 +82,8 @@ RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "SimplexMap": (SimplexMap, ("n_parts", "power")),
     "TorusMap": (TorusMap, ("period", "centers", "permutation", "middles")),
     "TorusSpheres": (TorusSpheres, ("torus", "spheres")),
+    "WrappedMap": (WrappedMap, ("period", "centers", "middles")),
+    "TorusAxes": (TorusAxes, ("torus", "linear")),
     "LatLonMap": (LatLonMap, ("period", "latitude_column", "middle")),
     "SparseMap": (SparseMap, ("weights", "indices", "indptr", "n_columns")),
     "SphereDomain": (SphereDomain, ("width", "must_be_unit")),

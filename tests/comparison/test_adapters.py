@@ -71,7 +71,7 @@ def test_triangles_have_a_two_dimensional_shape_space():
 @pytest.mark.parametrize(
     ("X", "space", "method"),
     [
-        (ANGLES, TorusToSphere(), TorusPCA()),
+        (ANGLES, TorusToSphere(), TorusPCA(method="sphere")),
         (PLACES, LatLonToSphere(), make_pipeline(LatLonToSphere(), PNS())),
         (LANDMARKS, PreShapeSpace(5, 2), PNS(PreShapeSpace(5, 2))),
     ],

@@ -77,8 +77,9 @@ OTHERS = {
     "torus": (TorusToSphere(), angles),
     "torus_one": (TorusToSphere(), lambda: angles()[:, :1]),
     "torus_pipeline": (make_pipeline(TorusToSphere(range_start=-np.pi), PNS(None, 2)), angles),
-    "torus_pca": (TorusPCA(2), angles),
-    "torus_pca_degrees": (TorusPCA(1, unit="degrees"), lambda: angles(360)),
+    "torus_pca": (TorusPCA(2, method="sphere"), angles),
+    "wrapped_pca": (TorusPCA(2, method="wrapped"), angles),
+    "torus_pca_degrees": (TorusPCA(1, method="sphere", unit="degrees"), lambda: angles(360)),
     "places_degrees": (LatLonToSphere(order="lonlat"), lambda: places()[:, ::-1]),
     "places_pipeline": (
         make_pipeline(LatLonToSphere("radians"), PNS(None, 1)),

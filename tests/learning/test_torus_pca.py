@@ -25,7 +25,7 @@ def wrapped(angles):
 
 def test_it_is_the_adapter_followed_by_pns(angles):
     steps = make_pipeline(TorusToSphere(n_components=2), PNS(n_components=2)).fit(angles)
-    model = TorusPCA(2).fit(angles)
+    model = TorusPCA(2, method="sphere").fit(angles)
     assert (model.center_, model.order_) == (steps[0].center_, steps[0].order_)
     assert_allclose(model.transform(angles), steps.transform(angles), atol=1e-12)
     assert_allclose(model.explained_variance_ratio_, steps[1].explained_variance_ratio_)
@@ -35,6 +35,36 @@ def test_it_is_the_adapter_followed_by_pns(angles):
 def test_one_component_follows_a_bent_curve_better_than_tangent_pca(angles):
     linear_share = 1 - PCA(1).fit(wrapped(angles)).explained_variance_ratio_[0]
     assert TorusPCA(1).fit(angles).residual_variance_ratio_[0] < linear_share / 4
+
+
+def test_wrapped_pca_is_pca_of_the_differences_from_the_circular_means(angles):
+    model, plain = TorusPCA(2, method="wrapped").fit(angles), PCA(2).fit(wrapped(angles))
+    assert_allclose(model.transform(angles), plain.transform(wrapped(angles)), atol=1e-12)
+    assert_allclose(model.explained_variance_ratio_, plain.explained_variance_ratio_)
+    assert (model.method_, model.order_, len(model.levels_)) == ("wrapped", None, 0)
+    assert "PCA of wrapped differences" in str(model.summary())
+
+
+@pytest.mark.parametrize("n_angles", [2, 5, 40, 200])
+def test_the_default_does_not_lose_to_wrapped_pca_on_new_rows(rng, n_angles):
+    factors = rng.uniform(-1.5, 1.5, (400, 2)) @ rng.uniform(-0.6, 0.6, (2, n_angles))
+    train, test = np.split(wrapped(factors + rng.normal(0, 0.6, factors.shape)), [100])
+    flat = TorusPCA(1, method="wrapped").fit(train)
+    assert TorusPCA(1).fit(train).score(test) / flat.score(test) <= 1.05
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-3), (np.float64, 1e-9)])
+@pytest.mark.parametrize("n_angles", [2, 8, 24, 200])
+def test_every_angle_comes_back(rng, n_angles, dtype, tolerance):
+    degrees = rng.choice([-60, 60, 180], (300, n_angles)) + rng.normal(0, 12, (300, n_angles))
+    angles = np.radians(degrees).astype(dtype)
+    model = TorusPCA().fit(angles)
+    assert abs(wrapped(model.inverse_transform(model.transform(angles)) - angles)).max() < tolerance
+
+
+def test_the_sphere_is_refused_where_it_would_lose_angles(rng):
+    with pytest.raises(ValueError, match='Set method="auto"'):
+        TorusPCA(method="sphere").fit(rng.uniform(0, 6.28, (100, 60)))
 
 
 def test_all_components_give_back_the_angles_in_their_unit_and_range(angles):

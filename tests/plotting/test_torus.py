@@ -20,7 +20,7 @@ def angles(rng):
 
 @pytest.fixture
 def model(angles):
-    return TorusPCA(1, unit="degrees").fit(angles)
+    return TorusPCA(1, method="sphere", unit="degrees").fit(angles)
 
 
 def test_each_pair_gets_a_named_panel(model, angles):
@@ -49,6 +49,15 @@ def test_a_pipeline_draws_the_same_curve_on_the_axes_given(model, angles):
         assert_allclose(ax.lines[0].get_xydata(), expected, atol=1e-6)
 
 
+def test_wrapped_pca_is_drawn_as_a_straight_stretch_through_the_mean(angles):
+    model = TorusPCA(2, method="wrapped", unit="degrees").fit(angles)
+    curve, mean = (line.get_xydata() for line in plot_torus(model, angles)[0, 0].lines)
+    assert_allclose(mean[0], model.mean_[:2])
+    steps = np.diff(curve, axis=0)
+    assert_allclose(np.nanstd(steps, axis=0), 0, atol=1e-10)
+    assert "period" not in plot_scores(model, angles).get_xlabel()
+
+
 def test_errors_say_what_to_pass(model):
     with pytest.raises(ValueError, match="2 x 2 grid"):
         plot_torus(model, ax=plt.subplots()[1])
@@ -63,7 +72,7 @@ def test_errors_say_what_to_pass(model):
 def test_torus_pca_is_drawn_like_its_pipeline_in_scores_and_biplot(rng):
     turn = rng.uniform(-2, 2, (200, 1))
     angles = (turn * [1, 0.5, 0.2] + rng.normal(0, 0.1, (200, 3))) % (2 * np.pi)
-    torus = TorusPCA(2).fit(angles)
+    torus = TorusPCA(2, method="sphere").fit(angles)
     adapter = TorusToSphere(center=torus.center_, order=torus.order_)
     models = [torus, make_pipeline(adapter, PNS(n_components=2)).fit(angles)]
     first, second = (plot_scores(model, angles).get_xlabel() for model in models)

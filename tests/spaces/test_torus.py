@@ -96,9 +96,10 @@ def test_radians_past_a_turn_are_accepted_once_stated(angles, rng):
     assert_allclose(points, TorusToSphere().fit_transform(angles), atol=1e-13)
 
 
-def test_many_spread_angles_draw_a_warning(rng):
-    with pytest.warns(UserWarning, match="land on a pole"):
-        TorusToSphere(center="mean", order="widest_last").fit(rng.uniform(0, 6.28, (100, 60)))
+@pytest.mark.parametrize(("n_angles", "dtype"), [(24, np.float32), (60, np.float64)])
+def test_angles_that_would_be_lost_are_refused(rng, n_angles, dtype):
+    with pytest.raises(ValueError, match=r"land on a pole.*Use TorusPCA"):
+        TorusToSphere().fit(rng.uniform(0, 6.28, (100, n_angles)).astype(dtype))
 
 
 @pytest.mark.parametrize(

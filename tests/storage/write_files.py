@@ -18,7 +18,7 @@ from geomstats_pns.storage.schema import VERSION
 from tests.export.models import fitted, landmarks, points
 
 NAMES = ["pns_two", "intrinsic", "extrinsic", "pga", "planar_tangent", "pca", "torus_pca"]
-NAMES += ["solid_adapter", "composition", "torus", "places_degrees", "patches"]
+NAMES += ["solid_adapter", "composition", "torus", "places_degrees", "patches", "wrapped_pca"]
 
 
 def models():
