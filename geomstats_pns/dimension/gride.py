@@ -16,7 +16,7 @@ from geomstats_pns.dimension.degeneracy import (
     is_impossible,
 )
 from geomstats_pns.dimension.estimator import DimensionEstimator, ProfileRow
-from geomstats_pns.dimension.plateau import fallback_scales, find_plateau
+from geomstats_pns.dimension.plateau import fallback_scales, falls_steeply, find_plateau
 from geomstats_pns.dimension.reading import read_cloud, sphere_cloud
 from geomstats_pns.validation import check_integer
 
@@ -86,12 +86,20 @@ def sphere_dimension(points: backend.Array) -> float:
     """Return ``Gride(Hypersphere(d)).fit(points).dimension_`` for unit rows, without the space.
 
     Where Gride has no answer (under three distinct points, or nothing but ties), return the
-    dimension of the great sphere that the points span.
+    dimension of the great sphere that the points span. Refuse a dimension that may be the noise's.
     """
     try:
-        return _gride(sphere_cloud(points), range_max=None)["dimension_"]
+        found = _gride(sphere_cloud(points), range_max=None)
     except DegenerateDataError:
         return float(np.linalg.matrix_rank(backend.to_host(points)) - 1)
+    dimensions = found["profile_"]["dimension"].to_numpy()
+    if not found["has_plateau_"] or falls_steeply(dimensions, found["dimension_"]):
+        raise ValueError(
+            'n_components="intrinsic" finds no plateau that it can trust. From the smallest scale '
+            f"to the largest, the dimension is {', '.join(f'{each:.1f}' for each in dimensions)}. "
+            "Pass a number of components, which the held-out errors of compare can help to choose."
+        )
+    return found["dimension_"]
 
 
 def _gride(given: Cloud, range_max: int | None) -> dict[str, Any]:

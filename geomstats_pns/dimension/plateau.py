@@ -7,6 +7,8 @@ _WIDTH = 3
 _TOLERANCE = 0.1
 _TOLERANCE_AFTER_FALL = 0.2
 _FALL = 2 / 3
+# Edges alone take the profile of a round cluster down to about half of its plateau.
+_STEEP_FALL = 0.4
 
 
 def find_plateau(dimensions: np.ndarray, errors: np.ndarray) -> list[int]:
@@ -35,6 +37,14 @@ def find_plateau(dimensions: np.ndarray, errors: np.ndarray) -> list[int]:
     flattest = [stretch[unexplained[stretch].argmin()] for stretch in stretches]
     first = flattest[levels[flattest].argmin()]
     return list(range(first, first + _WIDTH))
+
+
+def falls_steeply(dimensions: np.ndarray, plateau: float) -> bool:
+    """Tell whether the data are so much thinner at large scales that the plateau may be noise.
+
+    The last scale does not count, since any profile drops there as the points run out.
+    """
+    return bool(dimensions[-2] < _STEEP_FALL * plateau)
 
 
 def fallback_scales(dimensions: np.ndarray) -> list[int]:
