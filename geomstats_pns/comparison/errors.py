@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
@@ -14,23 +15,50 @@ from sklearn.utils import gen_batches
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer
-from geomstats_pns.comparison.methods import library
+from geomstats_pns.comparison.methods import Method, library
 from geomstats_pns.comparison.sample import Sample, take
 from geomstats_pns.geometry.maps import SpanningMap
-from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.torus import AngleTransformer
+from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.learning.nested import NestedEstimator
 
 _BLOCK_ENTRIES = 2**18
 _SPARSE_BLOCK_ROWS = 2**14
 
 
-def fit_and_measure(
-    estimator: Any, sample: Sample, train: np.ndarray, count: int
-) -> tuple[float, np.ndarray]:
-    """Return the seconds that the fit took, and all rows' squared errors, ``[count, n_rows]``."""
-    model, is_raw = clone(estimator, safe=False), _reads_raw_data(estimator)
-    if is_raw and sample.adapter is None:
-        raise ValueError("This method takes raw data, so pass its adapter as compare's space too.")
+Block = tuple[np.ndarray, list[np.ndarray]]
+"""The scores of some rows, and their errors with each count of components."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted model, all rows' ``scores``, and their squared errors, ``[count, n_rows]``."""
+
+    model: Any
+    seconds: float
+    scores: np.ndarray
+    squares: np.ndarray
+
+    def coordinates(self, name: str) -> Iterator[tuple[str, int, Iterator[np.ndarray]]]:
+        """Yield each kind of coordinates: its name, its extra columns, and its values by count.
+
+        Besides its scores, a PNS fit gives each row as a unit vector of the nested sphere.
+        """
+        counts = range(1, len(self.squares) + 1)
+        yield name, 0, (self.scores[:, :count] for count in counts)
+        last = self.model[-1] if isinstance(self.model, Pipeline) else self.model
+        if isinstance(last, NestedEstimator):
+            spheres = last._fitted_spheres()
+            vectors = (_unit_vectors(spheres, self.scores[:, :count]) for count in counts)
+            yield "ExtrinsicPNS" if name == "PNS" else f"ExtrinsicPNS of {name}", 1, vectors
+
+
+def _unit_vectors(spheres: NestedSpheres, scores: np.ndarray) -> np.ndarray:
+    return spheres.truncate(scores.shape[1]).expand(scores)[0][:, :-1]
+
+
+def fit_and_measure(method: Method, sample: Sample, train: np.ndarray, count: int) -> Fit:
+    """Fit a copy of a method to the training rows, and apply it to all rows."""
+    model, is_raw = clone(method.estimator, safe=False), method.takes_raw
     rows = take(sample.raw, train) if is_raw else _as_input(sample.points[train], model)
     start = time.perf_counter()
     model.fit(rows)
@@ -41,18 +69,11 @@ def fit_and_measure(
         blocks = _angles(frozen_map, sample.points, count)
     else:
         blocks = _round_trip_errors(model, sample, count, is_raw)
-    squares = np.square(np.concatenate(list(blocks), axis=1), dtype=np.float64)
+    scores, errors = zip(*blocks, strict=True)
+    squares = np.square(np.concatenate(errors, axis=1), dtype=np.float64)
     if not np.isfinite(squares).all():
         raise ValueError("This method's reconstructions contain NaN or infinity.")
-    return seconds, squares
-
-
-def _reads_raw_data(estimator: Any) -> bool:
-    """Tell whether a method brings its own way to the sphere."""
-    if isinstance(estimator, Pipeline):
-        return _reads_raw_data(estimator[0])
-    is_on_shapes = isinstance(getattr(estimator, "space", None), PreShapeSpace)
-    return is_on_shapes or isinstance(estimator, Adapter | AngleTransformer)
+    return Fit(model, seconds, np.concatenate(scores, dtype=np.float64), squares)
 
 
 def _as_input(rows: Array, model: Any) -> Array:
@@ -82,26 +103,26 @@ def _dense_parts(points: Array) -> Iterator[slice]:
     return gen_batches(points.shape[0], _BLOCK_ENTRIES // points.shape[1] + 1)
 
 
-def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[list[np.ndarray]]:
+def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[Block]:
     """Yield our own models' errors for each block of rows. Sparse rows stay sparse."""
     sparse_parts = gen_batches(points.shape[0], _SPARSE_BLOCK_ROWS)
     for part in sparse_parts if sparse.issparse(points) else _dense_parts(points):
         block = points[part].astype(np.float64, copy=False)
-        yield [
-            frozen_map.angles_to(block, kept) for kept in _leading(frozen_map.forward(block), count)
-        ]
+        scores = frozen_map.forward(block)
+        yield scores, [frozen_map.angles_to(block, kept) for kept in _leading(scores, count)]
 
 
-def _round_trip_errors(
-    model: Any, sample: Sample, count: int, is_raw: bool
-) -> Iterator[list[np.ndarray]]:
+def _round_trip_errors(model: Any, sample: Sample, count: int, is_raw: bool) -> Iterator[Block]:
     """Yield any model's errors for each block of rows, from its public methods alone."""
     for part in _dense_parts(sample.points):
         raw = take(sample.raw, part)
-        block = raw if is_raw else _as_input(sample.points[part].astype(np.float64), model)
+        # A copy, since the method may overwrite it.
+        block = deepcopy(raw) if is_raw else _as_input(sample.points[part].astype(float), model)
         scores = backend.to_host(model.transform(block))
         errors = []
         for kept in _leading(scores, count):
             back = backend.to_host(model.inverse_transform(_as_input(kept, model)))
-            errors.append(sample.distance(raw, back if is_raw else sample.to_raw(back)))
-        yield errors
+            errors.append(
+                sample.distance(raw, sample.valid(back) if is_raw else sample.to_raw(back))
+            )
+        yield scores[:, :count], errors

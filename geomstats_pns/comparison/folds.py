@@ -5,42 +5,54 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.model_selection import KFold, check_cv
 
 from geomstats_pns import backend
-from geomstats_pns.backend import Array
-from geomstats_pns.validation import as_floats, check_integer
+from geomstats_pns.comparison.copies import sets_of_copies
+from geomstats_pns.comparison.sample import Sample
+from geomstats_pns.validation import check_integer
 
 Fold = tuple[np.ndarray, np.ndarray]
 
 
-def independent_units(groups: Any, rows: Any) -> np.ndarray:
-    """Return a number per row, shared within a group or, without groups, by identical rows."""
-    labels = _fingerprints(rows) if groups is None else backend.to_host(groups)
-    if labels.shape != (n_rows := rows.shape[0],):
+def independent_units(groups: Any, sample: Sample, classes: np.ndarray | None) -> np.ndarray:
+    """Return a number per row, shared within a group or, without groups, by near copies."""
+    n_rows = sample.points.shape[0]
+    if groups is None:
+        labels = sets_of_copies(sample.raw, sample.points)
+        if classes is not None:
+            # A set that holds a whole class is a cluster. Held out whole, it could not be learnt.
+            is_whole = pd.Series(labels).groupby(classes).transform("nunique") == 1
+            labels = np.where(is_whole, n_rows + np.arange(n_rows), labels)
+    elif (labels := backend.to_host(groups)).shape != (n_rows,):
         raise ValueError(
             f"groups has shape {labels.shape}; pass one label per row, shape ({n_rows},)."
         )
     return pd.factorize(labels, use_na_sentinel=False)[0]
 
 
-def _fingerprints(rows: Any) -> np.ndarray:
-    if not sparse.issparse(rows):
-        rows = as_floats(rows).reshape(len(rows), -1)
-    # A matrix product may round equal rows differently, by their place in the matrix.
-    return (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
+def standard_error(values: np.ndarray, units: np.ndarray) -> float:
+    """Return the standard error of the mean of values, of which only the units are independent."""
+    deviations = np.bincount(units, values - values.mean())[np.bincount(units) > 0]
+    if (n_units := len(deviations)) < 2:
+        return np.nan
+    return float(np.sqrt(deviations @ deviations * n_units / (n_units - 1))) / len(values)
 
 
 def make_folds(
-    cv: Any, points: Array, units: np.ndarray, are_groups: bool, rng: np.random.Generator
+    cv: Any,
+    sample: Sample,
+    y: np.ndarray | None,
+    units: np.ndarray,
+    are_groups: bool,
+    rng: np.random.Generator,
 ) -> list[Fold]:
     """Return the train and test indices of each fold. ``are_groups`` if the user gave the units."""
     indices = np.arange(len(units))
     if cv is None or isinstance(cv, numbers.Number | str):
         splits = _shuffled_splits(check_integer("cv", cv, 2), units, are_groups, rng)
     else:
-        splits = check_cv(cv).split(points, groups=units if are_groups else None)
+        splits = check_cv(cv).split(sample.points, y, groups=units if are_groups else None)
     folds = [(indices[train], indices[test]) for train, test in splits]
     if not folds or any(len(train) < 2 or not len(test) for train, test in folds):
         raise ValueError(

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from geomstats_pns.backend import Array
@@ -39,6 +40,15 @@ class Comparison:
         The distance between each two of those means.
     uniformity_p_value : float
         Small where the data are not uniform.
+    inputs : dict
+        What each method was given: ``"unit vectors"`` or ``"raw rows"``.
+    groups : array, shape=[n_samples]
+        A number per row. Rows that share one were counted as one observation.
+    y_table : DataFrame or None
+        With ``y``, a row per ``method`` and ``n_components``: the ``n_columns`` of coordinates,
+        their held-out ``score`` (accuracy or R²), and its ``standard_error``.
+    y_description : str
+        How ``y`` was read and scored.
     title : str
         What was compared.
 
@@ -57,6 +67,10 @@ class Comparison:
     means: dict[str, Array]
     mean_distances: pd.DataFrame
     uniformity_p_value: float
+    inputs: dict[str, str]
+    groups: np.ndarray
+    y_table: pd.DataFrame | None
+    y_description: str
     title: str
 
     @property
@@ -90,7 +104,8 @@ class Comparison:
             "Spread is the standard deviation of the held-out error over folds. Explained is the "
             "share of Fréchet variance, on held-out rows."
         )
-        return Report(self.title, [self._shown_table(), note, *self._findings(), self._on_means()])
+        on_errors = [self._shown_table(), note, self._on_inputs(), *self._findings()]
+        return Report(self.title, [*on_errors, *self._on_y(), self._on_means()])
 
     def _shown_table(self) -> pd.DataFrame:
         table = self.table.sort_values("n_components", kind="stable")
@@ -107,6 +122,40 @@ class Comparison:
                 "fit ms": formatted(1000 * table["fit_time"], ",.1f"),
             }
         )
+
+    def _on_inputs(self) -> str:
+        raw = [name for name, given in self.inputs.items() if given == "raw rows"]
+        text = "Every method was given unit vectors."
+        if raw:
+            text = f"Given the raw rows: {', '.join(raw)}."
+        if others := raw and [name for name in self.inputs if name not in raw]:
+            text += f" Given unit vectors: {', '.join(others)}."
+        if (n_groups := self.groups.max() + 1) < len(self.groups):
+            text += (
+                f" The {len(self.groups)} rows count as {n_groups} observations, since a group or "
+                "a set of near copies counts once."
+            )
+        return text
+
+    def _on_y(self) -> list[str | pd.DataFrame]:
+        if self.y_table is None:
+            return [
+                "This ranks reconstructions. To choose features for a classifier or a regression, "
+                "pass y."
+            ]
+        table = self.y_table.sort_values("n_components", kind="stable")
+        shown = {
+            "components": list(table["n_components"]),
+            "method": list(table["method"]),
+            "columns": list(table["n_columns"]),
+            "score on y": formatted(table["score"], ".3f"),
+            "standard error": formatted(table["standard_error"], ".3f"),
+        }
+        advice = (
+            "To choose features, go by these scores and not by the errors. Scores within a "
+            "standard error or two of each other may differ by chance."
+        )
+        return [pd.DataFrame(shown), f"{self.y_description} {advice}"]
 
     def _findings(self) -> list[str]:
         if self.looks_uniform:

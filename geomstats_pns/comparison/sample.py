@@ -14,6 +14,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.geometry import sphere
 from geomstats_pns.learning.domain import read_sample
 from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.compositions import CompositionToSphere
 from geomstats_pns.spaces.landmarks import read_landmarks
 from geomstats_pns.spaces.shapes import ShapeToSphere
 from geomstats_pns.validation import as_floats, as_rows, check_directions
@@ -42,6 +43,10 @@ class Sample:
         """Put vectors on the sphere, and return them as raw data."""
         points = sphere.normalize(vectors)
         return points if self.adapter is None else self.adapter.inverse_transform(points)
+
+    def valid(self, raw: np.ndarray) -> np.ndarray:
+        """Return a method's raw reconstructions without the negative parts of a linear one."""
+        return raw.clip(0) if isinstance(self.adapter, CompositionToSphere) else raw
 
     def distance(self, raw_a: Any, raw_b: np.ndarray) -> np.ndarray:
         """Return the distance between each pair of raw rows, in their own geometry."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from geomstats_pns.comparison.folds import standard_error
+
 _LEVEL = 0.05
 # With enough rows any lead is significant, and with few rows hardly any is. So a lead under the
 # first share of the error is always a tie, and one over the second is a win with its doubt stated.
@@ -84,9 +86,7 @@ def judge(squares: dict[str, np.ndarray], units: np.ndarray, negligible: float) 
 
 
 def _paired_p_value(gaps: np.ndarray, units: np.ndarray) -> float:
-    deviations = np.bincount(units, gaps - gaps.mean())[np.bincount(units) > 0]
-    n_units = len(deviations)
+    n_units, noise = np.count_nonzero(np.bincount(units)), standard_error(gaps, units)
     if n_units < 2:
         return 1.0
-    noise = np.sqrt(deviations @ deviations * n_units / (n_units - 1))
-    return float(2 * stats.t.sf(gaps.sum() / noise, n_units - 1)) if noise else 0.0
+    return float(2 * stats.t.sf(gaps.mean() / noise, n_units - 1)) if noise else 0.0

@@ -2,11 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
+from sklearn import decomposition
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from geomstats_pns import PNS
 from geomstats_pns.comparison import compare
+from geomstats_pns.comparison.log_ratio import LogRatioPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
 
@@ -86,3 +89,46 @@ def test_angles_are_tested_for_uniformity_on_their_torus(rng):
     assert compare(angles, TorusToSphere("degrees"), **options).looks_uniform
     angles[:, 1] = angles[:, 0] + rng.normal(0, 10, 300)
     assert not compare(angles, TorusToSphere("degrees"), **options).looks_uniform
+
+
+def centred_logs(parts):
+    logs = np.log(parts)
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def log_ratio_pipeline():
+    ratios = FunctionTransformer(centred_logs, np.exp, check_inverse=False)
+    return make_pipeline(ratios, decomposition.PCA())
+
+
+def test_a_log_ratio_pipeline_marked_as_raw_is_the_default_log_ratio_pca():
+    result = compare(PARTS, CompositionToSphere(), raw_methods={"mine": log_ratio_pipeline()}, cv=2)
+    errors = result.table.pivot(index="n_components", columns="method", values="test_error")
+    np.testing.assert_allclose(errors["mine"], errors["Log-ratio PCA"])
+    assert (result.inputs["mine"], result.inputs["PNS"]) == ("raw rows", "unit vectors")
+    assert "Given the raw rows: Log-ratio PCA, mine. Given unit vectors: Euclidean" in str(result)
+
+
+def test_log_ratio_pca_takes_half_the_least_proportion_for_zero():
+    counts = np.floor(PARTS)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    filled = np.where(shares > 0, shares, shares[shares > 0].min() / 2)
+    model, reference = LogRatioPCA(2).fit(counts), decomposition.PCA(2).fit(centred_logs(filled))
+    np.testing.assert_allclose(model.transform(counts), reference.transform(centred_logs(filled)))
+
+
+def test_log_ratio_pca_wins_on_a_trend_that_is_straight_in_log_ratios(rng):
+    parts = np.exp(TIMES * [4, 1, -1, -4] + rng.normal(0, 0.01, (60, 4)))
+    assert compare(parts, CompositionToSphere(), 1).winners == {1: "Log-ratio PCA"}
+
+
+def test_wrapped_pca_wins_on_a_straight_line_of_the_torus():
+    assert compare(np.degrees(ANGLES), TorusToSphere("degrees"), 1).winners == {1: "Wrapped PCA"}
+
+
+def test_a_raw_method_may_overwrite_its_rows_and_give_negative_parts():
+    shares = PARTS / 100
+    theirs = make_pipeline(StandardScaler(copy=False), decomposition.PCA())
+    result = compare(shares, CompositionToSphere(), methods=[], raw_methods=[theirs], cv=2)
+    assert np.array_equal(shares, PARTS / 100)
+    assert (result.table["test_explained"] > 0).all()

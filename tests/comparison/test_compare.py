@@ -168,7 +168,7 @@ def test_repeated_measures_add_no_evidence_when_they_are_grouped(rng):
     options = {"n_components": 1, "methods": [PNS(subsphere="small"), TangentPCA()]}
     groups = np.tile(np.arange(50), 10)
     rows = backend.to_host(load_cities()[0])[groups] + rng.normal(0, 1e-4, (500, 3))
-    assert compare(rows, **options).verdicts[1].is_significant
+    assert compare(rows, groups=np.arange(500), **options).verdicts[1].is_significant
     assert not compare(rows, groups=groups, **options).verdicts[1].is_significant
 
 
