@@ -20,9 +20,10 @@ from typing import Any, TypeAlias
 
 import geomstats.backend as gs
 import numpy as np
-import psutil
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
+
+from geomstats_pns import host_memory
 
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor."""
@@ -121,13 +122,16 @@ def without_gradient(array: Array) -> Array:
     return array.detach() if is_tensor(array) else array
 
 
-def free_bytes(reference: object = None) -> float:
+def free_bytes(reference: Array = None) -> float:
     """Return the memory that is free where ``reference`` lives."""
     if is_on_gpu(reference):
-        cuda, device = sys.modules["torch"].cuda, reference.device  # type: ignore[attr-defined]
-        cached = cuda.memory_reserved(device) - cuda.memory_allocated(device)
-        return cuda.mem_get_info(device)[0] + cached
-    return psutil.virtual_memory().available
+        device = reference.device
+        module = getattr(sys.modules["torch"], device.type, None)
+        # A device that reports no memory of its own, such as Apple's, uses the host's.
+        if module is not None and hasattr(module, "mem_get_info"):
+            cached = module.memory_reserved(device) - module.memory_allocated(device)
+            return module.mem_get_info(device)[0] + cached
+    return host_memory.free_bytes()
 
 
 def undisturbed() -> AbstractContextManager:

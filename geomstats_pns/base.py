@@ -8,13 +8,18 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.export.hooks import ExportMixin
 from geomstats_pns.geometry.maps import FrozenMap
-from geomstats_pns.validation import as_rows, check_finite
+from geomstats_pns.validation import (
+    as_rows,
+    check_columns,
+    check_finite,
+    check_output_order,
+    record_columns,
+)
 
 # The temporaries of a block this size stay in cache.
 _BLOCK_ENTRIES = 2**17
@@ -44,9 +49,8 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
 
     def _commit(self, X: Any, frozen_map: FrozenMap, **attributes: Any) -> None:
         """Store a finished fit in one step, so that a failed fit leaves the earlier one whole."""
-        if hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            validate_data(self, X, skip_check_array=True)
-        self.__dict__.update(attributes, _map=frozen_map, n_features_in_=frozen_map.n_inputs)
+        record_columns(self, X, frozen_map.n_inputs)
+        self.__dict__.update(attributes, _map=frozen_map)
 
     def _fitted_map(self) -> FrozenMap:
         if not self.__sklearn_is_fitted__():
@@ -55,7 +59,7 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
 
     def _read(self, X: Any, *, min_rows: int = 1) -> Array:
         """Return ``X`` as a matrix with a flat row per sample."""
-        return as_rows(X, min_rows=min_rows, large=self._takes_sparse or backend.is_dask(X))
+        return as_rows(X, min_rows=min_rows, large=self._takes_sparse, lazy=True)
 
     def _check_block(self, block: Array, first_row: int) -> Array:
         """Refuse bad rows of input, and return the block as the map should see it."""
@@ -69,9 +73,7 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
     def _read_new(self, X: Any) -> Array:
         """Return ``X`` as a matrix, if it has the columns that were seen in ``fit``."""
         rows = self._read(X)
-        is_frame = hasattr(X, "columns")
-        if is_frame or hasattr(self, "feature_names_in_") or rows.shape[1] != self._map.n_inputs:
-            validate_data(self, X if is_frame else rows, reset=False, skip_check_array=True)
+        check_columns(self, X, rows.shape[1])
         return rows
 
     def _apply_to_rows(
@@ -113,12 +115,13 @@ class InvertibleTransformer(MapTransformer):
             The rows that have these coordinates.
         """
         frozen_map = self._fitted_map()
-        coordinates = as_rows(X, large=backend.is_dask(X))
+        coordinates = as_rows(X, lazy=True)
         if coordinates.shape[1] != frozen_map.n_outputs:
             raise ValueError(
                 f"X has {coordinates.shape[1]} columns, but this {type(self).__name__} inverts the "
                 f"{frozen_map.n_outputs} that its transform returns."
             )
+        check_output_order(self, X)
 
         def invert(block: Array, first_row: int) -> Array:
             return frozen_map.inverse(self._check_coordinates(block, first_row))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from geomstats_pns.dimension.reading import is_precomputed
+from geomstats_pns.validation import as_floats, record_columns
 
 
 class ProfileRow(NamedTuple):
@@ -43,8 +43,8 @@ class DimensionEstimator(BaseEstimator, ABC):
         self : object
             The fitted estimator.
         """
-        attributes = self._estimate(X)
-        validate_data(self, X, skip_check_array=True)
+        attributes = self._estimate(points := as_floats(X))
+        record_columns(self, X, points.shape[1])
         self.__dict__.update(attributes)
         return self
 

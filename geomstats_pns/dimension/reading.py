@@ -94,7 +94,7 @@ def _matrix_cloud(values: backend.Array) -> MatrixCloud:
             "Pass the distances between all pairs of points, such as squareform(pdist(points))."
         )
     matrix = _read_rows(values)
-    if matrix.min() < 0:
+    if matrix.min() < -_ROUNDING * matrix.max():
         raise ValueError(
             f"Negative values in data: row {matrix.min(axis=1).argmin()} of X has one. "
             "Pass distances, not similarities."
@@ -109,4 +109,6 @@ def _matrix_cloud(values: backend.Array) -> MatrixCloud:
     checked = slice(None, None, len(matrix) // _CHECKED_ROWS + 1)
     if np.abs(matrix[checked] - matrix.T[checked]).max() > tolerance:
         raise ValueError("X is not symmetric. Pass a full matrix of distances, not one triangle.")
+    if matrix.min() < 0:
+        matrix = np.maximum(matrix, 0)
     return MatrixCloud(matrix, np.arange(len(matrix)))

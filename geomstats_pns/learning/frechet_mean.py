@@ -7,7 +7,7 @@ from geomstats.geometry.manifold import Manifold
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -15,7 +15,7 @@ from geomstats_pns.fitting.directions import Directions
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean, frechet_mean
 from geomstats_pns.fitting.procrustes import kendall_mean
 from geomstats_pns.learning.domain import Domain, ShapeDomain, read_sample
-from geomstats_pns.validation import check_integer, check_real, check_weights, warn
+from geomstats_pns.validation import check_integer, check_real, check_weights, record_columns, warn
 
 
 def find_mean(
@@ -119,8 +119,8 @@ class FrechetMean(BaseEstimator):
         domain, data = read_sample(X, self.space)
         weights = None if weights is None else check_weights(weights, data.rows.n_rows)
         mean = find_mean(domain, data, weights, tol, max_iter)
-        validate_data(self, X, skip_check_array=True)
-        self._domain, self._point, self.n_features_in_ = domain, mean.point, data.width
+        record_columns(self, X, data.width)
+        self._domain, self._point = domain, mean.point
         self.variance_, self.n_iter_ = float(mean.variance), mean.n_iter
         return self
 

@@ -12,7 +12,7 @@ from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from geomstats_pns import backend, validation
 from geomstats_pns.backend import Array
@@ -83,13 +83,12 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         # Deep nodes hold few classes, so they read less memory if a class's rows lie together.
         order = labels.argsort(kind="stable")
         grown = self._grow(pool.sums(rows[order]), labels[order], weights[order], options, rng)
-        validate_data(self, X, skip_check_array=True)
+        validation.record_columns(self, X, n_features)
         self.__dict__.update(
             grown,
             _pool=pool,
             classes_=classes,
             n_classes_=len(classes),
-            n_features_in_=n_features,
             data_dims_=grid.dims,
         )
         return self
@@ -132,8 +131,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         given = read_rows(X, self.data_dims_)[0]
         rows = backend.to_host(given)
-        named = X if hasattr(X, "columns") else rows
-        validate_data(self, named, reset=False, skip_check_array=True)
+        validation.check_columns(self, X, rows.shape[1])
         validation.check_finite(rows)
         size = max(_MIN_BATCH_ROWS, _SUMS_PER_BATCH // self._pool.patches.n_outputs)
         batches = Parallel(getattr(self, "n_jobs", None), prefer="threads")(

@@ -8,7 +8,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation import as_floats, as_rows, check_choice, check_integer
+from geomstats_pns.validation import as_floats, as_rows, check_choice, check_integer, is_lazy
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Grid:
 
 def read_rows(X: Any, dims: tuple[int, ...] | None) -> tuple[Array, tuple[int, ...]]:
     """Return flat rows and the shape they came in, which is flat or else must be ``dims``."""
-    samples = X if backend.is_dask(X) else as_floats(X)
+    samples = X if is_lazy(X) else as_floats(X)
     shape = tuple(samples.shape[1:])
     if len(shape) > 1:
         if dims not in (None, shape):
@@ -51,7 +51,7 @@ def read_rows(X: Any, dims: tuple[int, ...] | None) -> tuple[Array, tuple[int, .
                 "Pass rows of that shape, or flat ones."
             )
         samples = samples.reshape(samples.shape[0], math.prod(shape))
-    return as_rows(samples, large=backend.is_dask(X)), shape
+    return as_rows(samples, lazy=True), shape
 
 
 def read_training_rows(X: Any, estimator: Any) -> tuple[Array, Grid]:

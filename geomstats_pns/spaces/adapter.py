@@ -1,9 +1,6 @@
 """What the adapters share: a map to the sphere and back, and the geometry of the raw data."""
 
-import re
 from typing import Any
-
-from sklearn.utils.validation import validate_data
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -11,9 +8,8 @@ from geomstats_pns.base import InvertibleTransformer, in_blocks
 from geomstats_pns.fitting.directions import read_directions, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, frechet_mean
 from geomstats_pns.geometry import sphere
-from geomstats_pns.validation import check_directions
-
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+from geomstats_pns.validation import check_columns, check_directions
+from geomstats_pns.validation import column_label as column_label
 
 
 class Adapter(InvertibleTransformer):
@@ -81,25 +77,10 @@ class Adapter(InvertibleTransformer):
 
     def _read_like_fitted(self, X: Any) -> Array:
         """Return flat rows. They need no column names, which ``inverse_transform`` drops."""
-        width, rows = self._fitted_map().n_inputs, self._read(X)
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=False, skip_check_array=True)
-        if rows.shape[1] != width:
-            raise ValueError(
-                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting {width} "
-                "features as input."
-            )
+        self._fitted_map()
+        rows = self._read(X)
+        check_columns(self, X, rows.shape[1], need_names=False)
         return rows
 
     def _check_coordinates(self, block: Array, first_row: int) -> Array:
         return check_directions(block, first_row)[0]
-
-
-def words_of(name: Any) -> list[str]:
-    """Split a column's name, such as pickup_lng, noseX or x1, into lower-case words."""
-    return [word.lower() for word in _WORDS.findall(str(name))]
-
-
-def column_label(column: int, names: Any) -> str:
-    """Name a column in a message: by its name if it has one, and by its index otherwise."""
-    return f"column {column}" if names is None else f"column '{names[column]}'"

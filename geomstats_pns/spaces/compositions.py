@@ -10,9 +10,10 @@ from sklearn.utils import Tags
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.directions import split
+from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry.simplex import SimplexMap
-from geomstats_pns.spaces.adapter import Adapter, column_label
-from geomstats_pns.validation import as_rows, check_finite, warn
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.validation import as_rows, check_finite, column_label, column_names, warn
 
 # Fewer rows than this can add up to a round number by chance.
 _CONVINCING_ROWS = 5
@@ -62,14 +63,10 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
         power = self.power
         if isinstance(power, bool) or not isinstance(power, numbers.Real) or not 0 < power <= 1:
             raise ValueError(f"power must be a number above 0 and at most 1, got {power!r}.")
-        parts = as_rows(X, min_columns=2, large=backend.is_dask(X))
-        rows, names = split(parts), getattr(X, "columns", None)
+        parts = as_rows(X, min_columns=2, lazy=True)
+        rows, names = split(parts), column_names(X)
         list(rows.numbered().each(_check_numbered, names))
-        if (stray := rows.first(_stray_column)) is not None:
-            warn(
-                f"The rows of X add up to a whole only without {column_label(stray, names)}, which "
-                "may not be a part. If it is a total or a covariate, drop it."
-            )
+        _warn_of_layout(rows, names)
         self._commit(X, SimplexMap(parts.shape[1], float(power)))
         return self
 
@@ -111,14 +108,41 @@ def _check_numbered(numbered_block: tuple[Array, int], names: Any) -> None:
     check_parts(*numbered_block, names)
 
 
+def _warn_of_layout(rows: Rows, names: Any) -> None:
+    """Warn if the sums of the table show that its columns are not just the parts."""
+    if (stray := rows.first(_stray_column)) is not None:
+        warn(
+            f"The rows of X add up to a whole only without {column_label(stray, names)}, which "
+            "may not be a part. If it is a total or a covariate, drop it."
+        )
+    elif rows.first(_is_transposed):
+        warn(
+            "The columns of X add up to a whole, and its rows do not. If each column is a sample, "
+            "transpose the table."
+        )
+
+
 def _stray_column(block: Array) -> int | None:
-    """Return the column, if any, that alone keeps most rows from summing to 1 or 100."""
+    """Return the column, if any, without which most rows sum to 1, to 100 or to that column."""
     parts = backend.to_host(block[:256])
     if len(parts) < _CONVINCING_ROWS or parts.shape[1] < 3:
         return None
     totals = parts.sum(axis=1, keepdims=True)
-    for whole in (1, 100):
-        completes = (abs(totals - parts - whole) < 0.02 * whole).mean(axis=0) > 0.9
-        if completes.sum() == 1 and np.median(totals) > 1.05 * whole:
+    for whole in (1, 100, parts):
+        completes = _is_near(totals - parts, whole).mean(axis=0) > 0.9
+        if completes.sum() == 1 and not _is_near(totals, whole).mean() > 0.5:
             return int(completes.argmax())
     return None
+
+
+def _is_transposed(block: Array) -> bool:
+    parts = backend.to_host(block)
+    return parts.shape[1] >= _CONVINCING_ROWS and any(
+        _is_near(parts.sum(axis=0), whole).all() and not _is_near(parts.sum(axis=1), whole).all()
+        for whole in (1, 100)
+    )
+
+
+def _is_near(sums: np.ndarray, whole: Any) -> np.ndarray:
+    """Tell which sums equal the whole, but for the rounding of their parts."""
+    return abs(sums - whole) < 0.02 * whole

@@ -7,10 +7,9 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.procrustes import centred, centroids
-from geomstats_pns.spaces.adapter import words_of
-from geomstats_pns.validation import abridged, as_floats, as_rows
+from geomstats_pns.spaces.headers import landmark_dim
+from geomstats_pns.validation import abridged, as_floats, as_rows, column_names, is_frame, is_lazy
 
-_AXES = {"x", "y", "z"}
 _MOST_NAMED = 20
 
 
@@ -21,16 +20,23 @@ def read_landmarks(
 
     ``X`` has shape ``[n, k_landmarks, ambient_dim]``, or is flat. Sizes not given are found.
     """
-    array = X if backend.is_dask(X) else as_floats(X)
+    if (names := column_names(X)) is not None:
+        ambient_dim = landmark_dim(names, ambient_dim)
+    array = as_rows(X, lazy=True) if is_frame(X) else X if is_lazy(X) else as_floats(X)
     shape = tuple(array.shape)
     if len(shape) == 3:
         _check_axes(shape, k_landmarks, ambient_dim)
         array, ambient_dim = array.reshape((shape[0], shape[1] * shape[2])), shape[2]
     elif shape == (k_landmarks, ambient_dim):
-        raise ValueError(f"X, of shape {shape}, is a single specimen: pass X[None].")
-    rows = as_rows(array, min_rows=min_rows, large=True)
+        raise ValueError(f"X, of shape {shape}, is a single specimen: pass np.asarray(X)[None].")
+    elif len(shape) == 2 and shape[1] in (2, 3):
+        raise ValueError(
+            f"X, of shape {shape}, has a row per landmark. If each specimen has k rows that follow "
+            f"each other, pass np.reshape(np.asarray(X), (-1, {k_landmarks or 'k'}, {shape[1]}))."
+        )
+    rows = as_rows(array, min_rows=min_rows, lazy=True)
     width = rows.shape[1]
-    ambient_dim = _dim_from_names(X, ambient_dim) or _dim_from_width(width)
+    ambient_dim = ambient_dim or _dim_from_width(width)
     if (
         width % ambient_dim
         or width < 3 * ambient_dim
@@ -56,39 +62,6 @@ def _check_axes(shape: tuple[int, ...], k_landmarks: int | None, ambient_dim: in
     if fits(shape[2], shape[1]):
         message += " If specimens come first and landmarks last, pass np.swapaxes(X, 1, 2)."
     raise ValueError(message)
-
-
-def _dim_from_names(X: Any, ambient_dim: int | None) -> int | None:
-    """Read the layout from column names such as x1 or nose_y, and refuse any but the flat one."""
-    letters = _axis_letters(getattr(X, "columns", []))
-    if not letters:
-        return ambient_dim
-    count = len(set(letters))
-    if letters != letters[:count] * (len(letters) // count):
-        raise ValueError(
-            "The columns of X are not grouped by landmark. Order them as x1, y1, x2, y2, ..."
-        )
-    if ambient_dim not in (None, count):
-        raise ValueError(
-            f"The columns of X name {count} coordinates a landmark, not {ambient_dim}."
-        )
-    return count
-
-
-def _axis_letters(names: Any) -> list[str]:
-    """Return the axis that each name gives, or nothing if the names do not tell axes apart."""
-    words = [words_of(name) or [""] for name in names]
-    marks = [[word for word in each if word in _AXES] or [""] for each in words]
-    # The letter is a word (x1, noseX, R's X1.x), or else it ends or starts one (nosex, xnose).
-    for letters in (
-        [each[-1] for each in marks],
-        [each[0] for each in marks],
-        [each[-1][-1:] for each in words],
-        [each[0][:1] for each in words],
-    ):
-        if len(set(letters)) > 1 and set(letters) <= _AXES:
-            return letters
-    return []
 
 
 def _dim_from_width(width: int) -> int:

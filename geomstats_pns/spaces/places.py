@@ -1,7 +1,6 @@
 """Latitude and longitude to the sphere and back."""
 
 import math
-import re
 from typing import Any, Self
 
 import numpy as np
@@ -11,12 +10,11 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting.directions import split
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.spaces import units
-from geomstats_pns.spaces.adapter import Adapter, words_of
-from geomstats_pns.validation import check_choice, check_finite, warn
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.headers import latitude_column, latitude_column_if_named
+from geomstats_pns.validation import as_rows, check_choice, check_finite, column_names, warn
 
 _ORDERS = ("latlon", "lonlat")
-_LATITUDE = re.compile(r".*(lats?|latitud.*)|lat(dd|deg.*)|y(coord.*)?|north(ing)?")
-_LONGITUDE = re.compile(r".*(lon[sg]?|lng|longitud.*)|long?(dd|deg.*)|x(coord.*)?|east(ing)?")
 # A right angle in radians, rounded to three decimals, is this far past the pole.
 _ROUNDING = 5e-4
 
@@ -32,7 +30,8 @@ class LatLonToSphere(Adapter):
     unit : {"degrees", "radians"}, optional
         By default degrees, with a warning if all the values are small enough to be radians.
     order : {"latlon", "lonlat"}, optional
-        By default it is read from the names of a frame's columns, and otherwise ``"latlon"``.
+        By default a frame's names tell, such as ``lat, lon`` or ``ra, dec``, and unknown names are
+        refused. Without names, it is ``"latlon"``.
     range_start : float, optional
         The inverse returns longitudes in the turn that starts here, such as -180 or 0. By default
         it follows the data.
@@ -73,12 +72,16 @@ class LatLonToSphere(Adapter):
         """
         period = units.period_of(self.unit, "degrees")
         check_choice("order", self.order, (None, *_ORDERS))
-        places = self._read(X)
+        names = column_names(X)
+        if self.order or names is None:
+            column = _ORDERS.index(self.order or "latlon")
+        else:
+            column = latitude_column(names)
+        places = as_rows(X, lazy=True)
         if places.shape[1] != 2:
             raise ValueError(
                 f"X has {places.shape[1]} feature(s). Pass two columns, latitude and longitude."
             )
-        column = _ORDERS.index(self.order) if self.order else _latitude_column_by_name(X)
         bounds = np.concatenate(list(split(places).numbered().each(_survey, period, column)))
         latitudes, longitudes = bounds[:, column], bounds[:, [1 - column]]
         (middle,) = units.range_middles(
@@ -98,24 +101,20 @@ class LatLonToSphere(Adapter):
         super().get_feature_names_out(input_features)
         return np.array(["x", "y", "z"], dtype=object)
 
+    def _read(self, X: Any, *, min_rows: int = 1) -> Array:
+        # A fit without names has none to compare these with.
+        if self.order is None and not hasattr(self, "feature_names_in_"):
+            names = column_names(X)
+            if names and latitude_column_if_named(names) not in (None, self._map.latitude_column):
+                raise ValueError(
+                    f"The columns of X are {names}, but the fit had the latitude in column "
+                    f"{self._map.latitude_column}. Swap them."
+                )
+        return super()._read(X, min_rows=min_rows)
+
     def _check_block(self, block: Array, first_row: int) -> Array:
         _survey((block, first_row), self._map.period, self._map.latitude_column)
         return block
-
-
-def _latitude_column_by_name(X: Any) -> int:
-    """Return 1 if names such as pickup_lng or decimalLatitude put the longitude first, else 0."""
-    votes = []
-    for name in getattr(X, "columns", ["", ""]):
-        words = words_of(name)
-        says = [any(map(kind.fullmatch, words)) for kind in (_LATITUDE, _LONGITUDE)]
-        votes.append(says[0] - says[1])
-    if votes[0] == votes[1] != 0:
-        raise ValueError(
-            f"Both columns of X, {list(X.columns)}, are named as "
-            f"{'latitudes' if votes[0] > 0 else 'longitudes'}. Pass one of each, or set `order`."
-        )
-    return int(votes[1] > votes[0])
 
 
 def _survey(numbered_block: tuple[Array, int], period: float, column: int) -> np.ndarray:

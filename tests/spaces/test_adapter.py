@@ -70,11 +70,11 @@ def test_a_single_row_is_measured_against_all(adapter, rng):
 
 
 def test_a_frame_can_be_measured_against_its_reconstruction(adapter, X):
-    frame = pd.DataFrame(X, columns=["a", "b"])
+    frame = pd.DataFrame(X, columns=["lat", "lon"])
     found = adapter.fit(frame).inverse_transform(adapter.transform(frame))
     assert adapter.distance(frame, found).max() < 1e-14
     with pytest.raises(ValueError, match="feature names"):
-        adapter.distance(frame[["b", "a"]], found)
+        adapter.distance(frame[["lon", "lat"]], found)
 
 
 def test_two_rows_have_the_variance_of_half_their_distance(adapter, X):

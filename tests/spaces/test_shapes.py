@@ -214,9 +214,7 @@ def test_numbered_columns_say_nothing_of_the_layout(pattern):
 
 
 @dims
-@pytest.mark.parametrize(
-    "pattern", ["{p}{A}", "{p}_{a}", "{p}{a}", "{a}{p}", "X{i}.{a}", "LM{A}{i}"]
-)
+@pytest.mark.parametrize("pattern", ["{p}{A}", "{p}_{a}", "{a}{i}", "X{i}.{a}", "{a}.X{i}"])
 def test_the_layout_is_read_from_names_in_any_style(pattern, m):
     parts = ["nose", "chin", "apex", "eye", "xiphoid", "zygion"]
     names = np.array(
