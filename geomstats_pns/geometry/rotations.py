@@ -20,6 +20,8 @@ def nearest_rotations(matrices: Array) -> Array:
         entries = matrices.reshape((*matrices.shape[:-2], 4))
         turn = sphere.normalize(entries @ backend.like([[1, 0], [0, 1], [0, -1], [1, 0]], entries))
         return (turn @ backend.like([[1, 0, 0, 1], [0, 1, -1, 0]], entries)).reshape(matrices.shape)
+    if getattr(matrices, "requires_grad", False):
+        return _with_gradient(_by_svd(matrices.detach()), matrices)
     if xp is not np or matrices.ndim != 3 or len(matrices) < _MANY:
         return _by_svd(matrices)
     rotations, is_exact = _in_closed_form(matrices.astype(np.float64, copy=False))
@@ -33,6 +35,25 @@ def _by_svd(matrices: Array) -> Array:
     left, _, right = xp.linalg.svd(matrices)
     handedness = xp.sign(xp.linalg.det(left @ right))[..., None, None]
     return xp.concatenate([left[..., :-1], left[..., -1:] * handedness], axis=-1) @ right
+
+
+def _with_gradient(rotations: Array, matrices: Array) -> Array:
+    """Return the nearest ``rotations`` again, now differentiable in ``matrices``.
+
+    The gradient of an SVD divides by differences of singular values, which are zero for a cube.
+    The rotation needs only their sums. With ``B = R' M``, the turn that is left to make has the
+    Gibbs vector ``g`` that solves ``(2 tr(B) I - B - B') g = axial(B - B')``. It is zero, but its
+    first two derivatives are those of the rotation. Turns that change nothing get no gradient.
+    """
+    torch = backend.namespace(matrices)
+    overlap, identity = rotations.mT @ matrices, backend.like(np.eye(3), matrices)
+    trace = overlap.diagonal(dim1=-2, dim2=-1).sum(-1)[..., None, None]
+    stiffness = 2 * trace * identity - overlap - overlap.mT
+    torque = (overlap - overlap.mT)[..., _LAST, _NEXT]
+    give = torch.linalg.pinv(stiffness, rtol=32 * backend.finfo(matrices).eps, hermitian=True)
+    gibbs = (torque - torque.detach())[..., None, :] @ give
+    spin = torch.linalg.cross(identity.expand_as(overlap), gibbs.expand_as(overlap))
+    return rotations @ (identity + 2 * spin + 2 * spin @ spin)
 
 
 def _in_closed_form(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

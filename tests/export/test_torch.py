@@ -1,4 +1,5 @@
 import io
+import itertools
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from geomstats_pns import PNS, FrechetMean
+from geomstats_pns import PNS, FrechetMean, ShapeToSphere
 from geomstats_pns.backend import to_host
 from geomstats_pns.export import to_torch
 from tests.export.models import CASES, INVERTIBLE, REDUCERS, fitted, points
@@ -254,3 +255,9 @@ def test_what_cannot_be_a_layer_is_refused():
     for name in ["patches", "extrinsic_mean"]:
         with pytest.raises(ValueError, match="leave trainable out"):
             layer_and_rows(name, trainable=True)
+
+
+def test_gradients_of_alignment_are_right_at_a_cube():
+    cube = np.array(list(itertools.product([-1.0, 1.0], repeat=3)))
+    layer = to_torch(ShapeToSphere().fit([cube, cube]))
+    assert torch.autograd.gradcheck(layer, torch.tensor(cube, requires_grad=True))
