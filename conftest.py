@@ -8,8 +8,11 @@ import pytest
 from hypothesis import settings
 
 _NEEDS = {
-    "torch": ["export/layers.py", "export/trainable.py"],
-    "skl2onnx": [f"export/{name}.py" for name in ("graph", "nodes", "adapter_nodes", "onnx_steps")],
+    "torch": [f"export/{name}.py" for name in ("layers", "substitutes", "trainable")],
+    "skl2onnx": [
+        f"export/{name}.py"
+        for name in ("graph", "nodes", "adapter_nodes", "columns", "onnx_models", "onnx_steps")
+    ],
     "dask": ["fitting/dask_rows.py"],
 }
 collect_ignore = [

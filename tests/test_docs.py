@@ -27,8 +27,12 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if "```python" in page.read_text(encoding="utf-8")
 ]
-# geomstats' load_hands passes torch a read-only array.
-pytestmark = pytest.mark.filterwarnings("ignore:The given NumPy array is not writable")
+pytestmark = pytest.mark.filterwarnings(
+    # geomstats' load_hands passes torch a read-only array.
+    "ignore:The given NumPy array is not writable",
+    # torch's exporter calls what torch has deprecated.
+    "ignore:.*LeafSpec:FutureWarning",
+)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -10,10 +10,10 @@ from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import backend
 from geomstats_pns.export.hooks import transformers_of
-from geomstats_pns.validation import as_floats, check_choice
+from geomstats_pns.validation import as_floats, check_choice, check_output_order, column_names
 
 
-def to_onnx(model: Any, X: Any, *, inverse: bool = False, **options: Any) -> Any:
+def to_onnx(model: Any, X: Any, *, inverse: bool = False, after: Any = None, **options: Any) -> Any:
     """Return the ONNX graph of a fitted model's ``transform`` or ``inverse_transform``.
 
     The graph takes any number of rows, uses standard operators only, and checks no input.
@@ -27,13 +27,17 @@ def to_onnx(model: Any, X: Any, *, inverse: bool = False, **options: Any) -> Any
         type count: float32 gives a float32 graph, and all else a float64 one.
     inverse : bool, default=False
         Export ``inverse_transform``.
+    after : onnx.ModelProto, optional
+        A graph, such as an exported encoder, whose one output is to be the model's input. The
+        result is the two joined, in the versions of this graph.
     **options
-        Passed to ``skl2onnx.to_onnx``; for instance ``target_opset``, which must be 13 or later.
+        Passed to ``skl2onnx.convert_sklearn``. ``target_opset`` must be 13 or later. By default
+        it is 20, as for ``torch.onnx.export``.
 
     Returns
     -------
     graph : onnx.ModelProto
-        Its one input is named ``"X"``.
+        Its one input is named ``"X"``, unless it has the inputs of ``after``.
 
     Examples
     --------
@@ -48,18 +52,20 @@ def to_onnx(model: Any, X: Any, *, inverse: bool = False, **options: Any) -> Any
     True
     """
     check_choice("inverse", inverse, (False, True))
-    skl2onnx = _import_extra("skl2onnx", "onnx")
-    example = _example(X)
-    if not inverse:
-        _check_column_order(model, X)
-        return skl2onnx.to_onnx(model, example, **options)
-
+    _import_extra("skl2onnx", "onnx")
+    from geomstats_pns.export import onnx_models
     from geomstats_pns.export.onnx_steps import Step
 
-    transformers = transformers_of(model, "The export of an inverse")
-    steps = make_pipeline(*(Step(step, inverse=True) for step in reversed(transformers)))
-    name = f"ONNX(inverse of {type(model).__name__})"
-    return skl2onnx.to_onnx(steps, example, **{"name": name} | options)
+    options.setdefault("name", f"ONNX({'inverse of ' * inverse}{type(model).__name__})")
+    if inverse:
+        transformers = transformers_of(model, "The export of an inverse")
+        check_output_order(transformers[-1], X)
+        model = make_pipeline(*(Step(step, inverse=True) for step in reversed(transformers)))
+    else:
+        _check_column_order(model, X)
+    if after is None:
+        return onnx_models.convert(model, _example(X), **options)
+    return onnx_models.convert_after(after, model, _example(X), **options)
 
 
 def to_torch(model: Any, *, trainable: bool = False) -> Any:
@@ -109,7 +115,7 @@ def _example(X: Any) -> np.ndarray:
 
 def _check_column_order(model: Any, X: Any) -> None:
     names = getattr(model, "feature_names_in_", None)
-    if names is not None and list(getattr(X, "columns", names)) != list(names):
+    if names is not None and column_names(X) not in (None, list(names)):
         raise ValueError(
             "The columns of X are not those of the fit, in their order, and the graph reads them "
             "by position. Pass X[model.feature_names_in_], here and to the graph."

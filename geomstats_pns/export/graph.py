@@ -16,6 +16,10 @@ MAX_BYTES = 2**31 - 2**20
 """An ONNX model is one protocol buffer, which holds under 2 GiB."""
 
 _END = np.iinfo(np.int64).max
+# Some runtimes run a float64 graph in float32, so every guard must be a number of that type.
+_TINY = float(np.finfo(np.float32).tiny)
+_FLOOR = axis_floor(_TINY)
+_STEEPEST = math.tan(math.pi / 8)
 
 
 class Graph:
@@ -32,8 +36,8 @@ class Graph:
     def node(self, operator: str, *inputs: Any, **attributes: Any) -> "Value":
         """Add a node. Inputs that are not yet in the graph become float constants."""
         names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
-        output = self.scope.get_unique_variable_name(operator.lower())
-        name = self.scope.get_unique_operator_name(operator)
+        output = self.scope.get_unique_variable_name(f"pns_{operator.lower()}")
+        name = self.scope.get_unique_operator_name(f"pns_{operator}")
         self.container.add_node(operator, names, output, name=name, **attributes)
         return Value(self, output)
 
@@ -46,7 +50,7 @@ class Graph:
                 "n_components, or use to_torch."
             )
         tensor = numpy_helper.from_array(np.asarray(values, dtype or self.dtype))
-        name = self.scope.get_unique_variable_name("constant")
+        name = self.scope.get_unique_variable_name("pns_constant")
         self.container.add_initializer(name, tensor.data_type, tensor.dims, tensor)
         return Value(self, name)
 
@@ -95,6 +99,11 @@ class Value:
         """Add a node whose first input is this tensor."""
         return self.graph.node(operator, self, *others, **attributes)
 
+    def write_to(self, output: str) -> None:
+        """Make this tensor the output that skl2onnx has declared under that name."""
+        name = self.graph.scope.get_unique_operator_name("pns_Identity")
+        self.graph.container.add_node("Identity", self.name, output, name=name)
+
     def cast(self, dtype: type | None = None) -> "Value":
         """Convert to another type, by default the graph's float type."""
         code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype or self.graph.dtype))
@@ -139,48 +148,50 @@ def concatenate(parts: list[Value], axis: int = 1) -> Value:
     return parts[0].apply("Concat", *parts[1:], axis=axis)
 
 
-def _floor(value: Value) -> float:
-    return axis_floor(float(np.finfo(value.graph.dtype).tiny))
-
-
 def _nudge(value: Value, step: Any) -> Value:
-    # onnxruntime would drop an Add of a number that is zero in float32.
+    # onnxruntime would drop an Add of so small a number.
     return value.apply("Sum", step)
+
+
+def _is_zero(sizes: Value) -> Value:
+    return 1 - sizes.apply("Sign")
 
 
 def norms(rows: Value) -> Value:
     """Return a column of lengths, which are never quite zero."""
-    return sqrt(_nudge(rows.reduce("ReduceSumSquare"), _floor(rows)))
+    squares = rows.reduce("ReduceSumSquare")
+    return sqrt(squares + _is_zero(squares) * _FLOOR)
 
 
 def normalize(vectors: Value, width: int, axis: int = 1) -> Value:
     """Scale rows, or columns, to unit length. A zero vector goes to the first axis."""
     first_axis = np.eye(1, width) if axis == 1 else np.eye(width, 1)
-    vectors = _nudge(vectors, first_axis * _floor(vectors) ** 0.5)
-    return vectors / sqrt((vectors * vectors).reduce("ReduceSum", axis))
+    squares = (vectors * vectors).reduce("ReduceSum", axis)
+    is_zero = _is_zero(squares)
+    return (vectors + is_zero * first_axis) / sqrt(squares + is_zero)
 
 
 def arctan2(y: Value, x: Value) -> Value:
     """Return ``sign(y) pi / 2 - atan(x / y)``, since ONNX has no Atan2; at the origin, zero."""
-    y, x = _nudge(y, np.finfo(y.graph.dtype).tiny), _nudge(x, _floor(x) ** 0.5)
-    side = y.apply("Sign")
     if y.graph.dtype == np.float32:
-        return side * (math.pi / 2) - (x / y).apply("Atan")
+        y, x = _nudge(y, _TINY), _nudge(x, _FLOOR**0.5)
+        return y.apply("Sign") * (math.pi / 2) - (x / y).apply("Atan")
     # Runtimes have Atan only in float32. Halved twice, the angle is in reach of a short series.
     x_squared, run = x * x, absolute(y)
     for _ in range(2):
         run = run + sqrt(x_squared + run * run)
-    slope = x / run
+    # At the origin, or where squares underflow, the slope is infinite until it is clipped.
+    slope = ((x + _is_zero(run) * _FLOOR**0.5) / run).apply("Clip", -_STEEPEST, _STEEPEST)
     square = slope * slope
     series = functools.reduce(lambda total, term: total * square + term, 4 * _atan_series())
-    return side * (math.pi / 2 - slope * series)
+    return (y.apply("Sign") + 0.5).apply("Sign") * (math.pi / 2 - slope * series)
 
 
 def _atan_series() -> np.ndarray:
     """Return ``atan(t) / t`` in falling powers of ``t^2``, to rounding for angles up to pi / 8."""
     # Without its leading one, the fit is small and so is its rounding error.
     rest = Chebyshev.interpolate(
-        lambda square: np.arctan(square**0.5) / square**0.5 - 1, 10, [0, math.tan(math.pi / 8) ** 2]
+        lambda square: np.arctan(square**0.5) / square**0.5 - 1, 10, [0, _STEEPEST**2]
     )
     return (1 + rest.convert(kind=Polynomial)).coef[::-1]
 

@@ -2,7 +2,8 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from geomstats_pns import backend
 from geomstats_pns.export.hooks import inverse_shape, maps_of, sample_shape
+from geomstats_pns.export.substitutes import OnnxSubstitutes, is_exporting_onnx
 from geomstats_pns.export.trainable import TRAINABLE, widened
 from geomstats_pns.geometry.maps import FrozenMap
 
@@ -38,15 +40,20 @@ class Layer(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         """Map ``[..., n_features]``, or landmarks or images in their shape, as ``transform``."""
-        functions = [step.as_map().forward for step in self.steps]
-        return _run(functions, _flat(rows, self.sample_shape))
+        rows = _flat(rows, self.sample_shape)
+        with _working_on(rows):
+            for step in self.steps:
+                rows = step.as_map().forward(rows)
+        return rows
 
     def inverse(self, coordinates: Tensor) -> Tensor:
         """Map ``[..., n_outputs]`` back, as ``inverse_transform``."""
         if self.inverse_shape is None:
             raise TypeError("This layer has no inverse, since it holds a patch projection.")
-        functions = [step.as_map().inverse for step in self.steps]
-        rows = _run(functions[::-1], _flat(coordinates, (self.n_outputs,)))
+        rows = _flat(coordinates, (self.n_outputs,))
+        with _working_on(rows):
+            for step in reversed(self.steps):
+                rows = step.as_map().inverse(rows)
         return rows.unflatten(-1, self.inverse_shape)
 
     def extra_repr(self) -> str:
@@ -104,12 +111,13 @@ def _flat(rows: Tensor, shape: tuple[int, ...]) -> Tensor:
     return rows
 
 
-def _run(functions: list[Callable[[Tensor], Tensor]], rows: Tensor) -> Tensor:
+@contextmanager
+def _working_on(rows: Tensor) -> Iterator[None]:
+    """Turn off autocast, which would go back to half precision, and keep to what ONNX has."""
     device = rows.device.type
-    # Autocast would go back to half precision.
-    if device != "meta" and torch.is_autocast_enabled(device):
-        with torch.autocast(device, enabled=False):
-            return _run(functions, rows)
-    for function in functions:
-        rows = function(rows)
-    return rows
+    is_autocast = device != "meta" and torch.is_autocast_enabled(device)
+    with (
+        torch.autocast(device, enabled=False) if is_autocast else nullcontext(),
+        OnnxSubstitutes() if is_exporting_onnx() else nullcontext(),
+    ):
+        yield

@@ -46,8 +46,7 @@ class Step(BaseEstimator):
             rows = (nodes.inverse if self.inverse else nodes.forward)(frozen_map, rows)
         if len(shape := self._output_shape()) > 1:
             rows = rows.reshape(*shape)
-        name = scope.get_unique_operator_name("Identity")
-        container.add_node("Identity", rows.name, operator.outputs[0].full_name, name=name)
+        rows.write_to(operator.outputs[0].full_name)
 
     def _output_shape(self) -> tuple[int, ...]:
         if not self.inverse:
@@ -78,7 +77,14 @@ class Step(BaseEstimator):
         """Order a frame's columns, which skl2onnx makes an input each, as they were in the fit."""
         by_name = {variable.raw_name: variable for variable in variables}
         names = [] if self.inverse else list(getattr(self.transformer, "feature_names_in_", []))
-        return [by_name[name] for name in names] if set(names) == set(by_name) else variables
+        if not names or len(variables) < max(len(names), 2):
+            return variables
+        if set(names) != set(by_name):
+            raise ValueError(
+                f"X lacks the columns {[name for name in names if name not in by_name]} of the "
+                "fit. Pass a frame that has the names in feature_names_in_."
+            )
+        return [by_name[name] for name in names]
 
 
 def _float_type(variables: list[Any]) -> type[np.floating]:

@@ -30,8 +30,8 @@ class Orthonormal(nn.Module):
 
     def forward(self, matrix: Tensor) -> Tensor:
         """Return the orthonormal factor, with the signs that make it continuous."""
-        columns, triangle = torch.linalg.qr(widened(matrix))
-        return torch.where(triangle.diagonal() < 0, -columns, columns)
+        columns = torch.linalg.qr(widened(matrix))[0]
+        return torch.where((columns * matrix).sum(0) < 0, -columns, columns)
 
 
 class Radii(nn.Module):
