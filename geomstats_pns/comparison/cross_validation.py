@@ -1,7 +1,6 @@
 """Cross-validated reconstruction error of several methods on the same folds."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from geomstats_pns.comparison.sample import read
 from geomstats_pns.comparison.target import Target
 from geomstats_pns.comparison.uniformity import uniformity_p_value
 from geomstats_pns.comparison.verdict import judge
-from geomstats_pns.validation import as_generator, check_integer, warn
+from geomstats_pns.validation import as_generator, check_integer, held_warnings, warn
 
 # Errors that differ by less than this share of the data's spread, or by rounding, are equal.
 _NEGLIGIBLE, _ROUNDING = 1e-6, 1e-14
@@ -89,10 +88,7 @@ def compare(
     """
     rng = as_generator(random_state)
     # Every fold would repeat a warning, so they are held back and each is given once.
-    with (
-        warnings.catch_warnings(record=True, action="always") as caught,
-        config_context(transform_output="default"),
-    ):
+    with held_warnings() as held, config_context(transform_output="default"):
         sample = read(X, space)
         target = None if y is None else Target.read(y, sample.points.shape[0])
         values = None if target is None else target.values
@@ -102,7 +98,7 @@ def compare(
         named = named_methods(methods, raw_methods, sample, count)
         records = cross_validate(named, sample, folds, count, target)
         means, variance = find_means(sample)
-    for message, category in dict.fromkeys((str(each.message), each.category) for each in caught):
+    for message, category in held.items():
         warn(message, category)
 
     held_out = {name: np.hstack(record.test_squares) for name, record in records.items()}

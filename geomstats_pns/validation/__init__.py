@@ -3,7 +3,7 @@
 from geomstats_pns.validation.arrays import as_floats
 from geomstats_pns.validation.frames import column_names, is_frame, is_lazy
 from geomstats_pns.validation.memory import check_memory
-from geomstats_pns.validation.messages import abridged, warn
+from geomstats_pns.validation.messages import abridged, held_warnings, warn
 from geomstats_pns.validation.names import (
     check_columns,
     check_output_order,
@@ -45,6 +45,7 @@ __all__ = [
     "check_weights",
     "column_label",
     "column_names",
+    "held_warnings",
     "is_frame",
     "is_integer",
     "is_lazy",

@@ -2,12 +2,15 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 _PASS_THROUGH = ("geomstats_pns.", "sklearn.", "joblib.")
+_held: ContextVar[dict[str, type[Warning]] | None] = ContextVar("held_warnings", default=None)
 
 
 def abridged(items: Sequence[Any] | np.ndarray, most: int) -> str:
@@ -15,8 +18,25 @@ def abridged(items: Sequence[Any] | np.ndarray, most: int) -> str:
     return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
 
 
+@contextmanager
+def held_warnings() -> Iterator[dict[str, type[Warning]]]:
+    """Collect this package's warnings, as a category for each message, in place of giving them.
+
+    Unlike ``warnings.catch_warnings``, this leaves other threads alone.
+    """
+    held: dict[str, type[Warning]] = {}
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's line, however deep in this package or scikit-learn the cause was found."""
+    if (held := _held.get()) is not None:
+        held[message] = category
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(_PASS_THROUGH):
         frame, level = frame.f_back, level + 1

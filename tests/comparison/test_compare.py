@@ -1,5 +1,7 @@
 import pickle
 import tracemalloc
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -156,6 +158,16 @@ def test_rows_off_the_sphere_warn_once_at_the_callers_line(rng):
         scaled = errors(POINTS * rng.uniform(2, 9, (60, 1)))
     assert [each.filename for each in caught] == [__file__]
     np.testing.assert_allclose(scaled, errors(POINTS), atol=1e-6)
+
+
+def test_comparisons_in_threads_each_warn_and_leave_later_warnings_on():
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        filters = list(warnings.filters)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(errors, [2 * POINTS] * 4))
+        assert warnings.filters == filters
+        warnings.warn("later", stacklevel=1)
+    assert [str(each.message)[:5] for each in caught] == ["The r"] * 4 + ["later"]
 
 
 def test_a_splitter_with_one_fold_has_no_spread():
