@@ -6,18 +6,21 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.patheffects import withStroke
 
 from geomstats_pns import backend
-from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import axes_or_new, tidy
-from geomstats_pns.plotting.models import component_label, final_reducer, list_steps, read_pair
+from geomstats_pns.plotting.models import (
+    angle_period,
+    component_label,
+    final_reducer,
+    list_steps,
+    read_pair,
+)
+from geomstats_pns.plotting.modes import walk
+from geomstats_pns.plotting.names import write_names
 from geomstats_pns.validation import check_integer
 
-_STEPS = np.linspace(-2, 2, 41)
 _MOST_CURVES = 500
-# The room that one line of text and one letter take, as shares of the axes.
-_LINE, _LETTER = 0.04, 0.017
 
 
 def plot_biplot(
@@ -30,9 +33,10 @@ def plot_biplot(
 ) -> Axes:
     """Draw a curve for each variable: its change along one component against that along another.
 
-    Each component's score runs from -2 to +2 standard deviations with the others at zero, and an
-    arrow marks the positive end. For linear PCA the curves are the straight arrows of a classic
-    biplot. Of more than 500 variables, those that change most are drawn.
+    Each component's score runs from -2 to +2 standard deviations, but never past the training
+    rows, with the others at zero. An arrow marks the positive end. For linear PCA the curves are
+    the straight arrows of a classic biplot. Of more than 500 variables, those that change most are
+    drawn.
 
     Parameters
     ----------
@@ -78,21 +82,17 @@ def plot_biplot(
         arrow = {"arrowstyle": "-|>", "color": color, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", curve[-1], curve[-2], arrowprops=arrow)
     ax.margins(0.14)
-    _write_names(ax, curves[named, -1], [names[index] for index in named], colors)
-    xlabel, ylabel = (f"Change along {component_label(reducer, column)}" for column in columns)
+    write_names(ax, curves[named, -1], [names[index] for index in named], colors)
+    xlabel, ylabel = (f"Change along\n{component_label(reducer, column)}" for column in columns)
     tidy(ax, xlabel=xlabel, ylabel=ylabel)
     return ax
 
 
 def _changes(model: Any, reducer: Any, column: int) -> np.ndarray:
     """Return each variable's change from the mean along a component, ``[n_features, n_steps]``."""
-    spreads = np.sqrt(backend.to_host(reducer.explained_variance_))
-    scores = np.zeros((len(_STEPS), len(spreads)))
-    scores[:, column] = _STEPS * (1 if getattr(reducer, "whiten", False) else spreads[column])
+    scores, _ = walk(reducer, column)
     rows = backend.to_host(model.inverse_transform(scores)).reshape(len(scores), -1)
-    first = list_steps(model)[0]
-    adapter_map = first._map.torus if isinstance(first, TorusPCA) else getattr(first, "_map", None)
-    if period := getattr(adapter_map, "period", None):
+    if period := angle_period(model):
         rows = np.unwrap(rows, period=period, axis=0)
     return (rows - rows[len(rows) // 2]).T
 
@@ -104,32 +104,3 @@ def _names(model: Any, given: Any, count: int) -> list[str]:
     if np.shape(given) != (count,):
         raise ValueError(f"feature_names must be a list of {count} names, one for each variable.")
     return [str(name) for name in given]
-
-
-def _write_names(ax: Axes, tips: np.ndarray, names: list[str], colors: list[Any]) -> None:
-    """Write each name beyond its arrow, moved up or down as far as it takes to be legible."""
-    limits = np.array([ax.get_xlim(), ax.get_ylim()])
-    corner, size = limits[:, 0], limits[:, 1] - limits[:, 0]
-    taken: list[tuple[float, float, float]] = []
-    for tip, name, color in zip(tips, names, colors, strict=True):
-        x, y = (tip - corner) / size
-        side, half_width = (1 if tip[0] >= 0 else -1), _LETTER * len(name) / 2
-        middle = x + side * (0.012 + half_width)
-        near = [at for center, half, at in taken if abs(center - middle) < half + half_width]
-        shifts = sorted(range(-2 * len(near), 2 * len(near) + 1), key=abs)
-        heights = (y + _LINE * shift for shift in shifts)
-        height = next(h for h in heights if all(abs(h - at) > 0.99 * _LINE for at in near))
-        taken.append((middle, half_width, height))
-        leader = {"arrowstyle": "-", "color": color, "linewidth": 0.4, "shrinkA": 0}
-        ax.annotate(
-            name,
-            tip,
-            corner + size * (x + side * 0.012, height),
-            arrowprops=None if height == y else leader,
-            color=color,
-            ha="left" if side > 0 else "right",
-            va="center",
-            fontsize="small",
-            parse_math=False,
-            path_effects=[withStroke(linewidth=2.5, foreground="white")],
-        )

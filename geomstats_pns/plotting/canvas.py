@@ -67,6 +67,13 @@ def dot_size(n_points: int) -> float:
     return float(np.clip(300 / np.sqrt(n_points), 1, 24))
 
 
+def polylines(lines: Any) -> np.ndarray:
+    """Join lines, shape ``[n_lines, n_points, dim]``, into the rows of one line with gaps."""
+    lines = np.asarray(lines)
+    gaps = np.full_like(lines[:, :1], np.nan)
+    return np.concatenate([lines, gaps], axis=1).reshape(-1, lines.shape[-1])
+
+
 class Coloring:
     """A colour for each row: by class, or on a scale where the labels are measurements."""
 

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns.dimension import Gride, TwoNN
@@ -64,6 +66,10 @@ def plot_dimension(
     tidy(ax, xscale="log", xlabel=_AXIS_LABELS[x], ylabel="Intrinsic dimension")
     ax.update_datalim([(1, 0)], updatex=False)
     ax.autoscale_view()
+    # Matplotlib would label the minor ticks of a short log axis, one over another.
+    n_decades = np.ptp(np.log10(ax.get_xlim()))
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if n_decades < 2 else (1,)))
+    ax.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     ax.grid(axis="y", alpha=0.3)
     add_legend_below(ax, entries, 2)
     return ax

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 
 from geomstats_pns.plotting.canvas import (
     ACCENT,
     RIVALS,
-    add_legend,
+    add_legend_below,
     axes_or_new,
     count_along_x,
     tidy,
@@ -16,6 +17,8 @@ from geomstats_pns.plotting.canvas import (
 from geomstats_pns.plotting.models import final_step
 
 _MOST_ANNOTATED = 12
+# More labels than this stand on end, so that they fit side by side.
+_MOST_HORIZONTAL = 4
 
 
 def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
@@ -23,7 +26,8 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
 
     Colour tells small spheres from great ones. With up to 12 levels, each shows what decided it:
     the largest of its p-values or, where a small sphere passed the tests but would have raised the
-    error of one component, that rise.
+    error of one component, that rise. On wide data the upper levels are great spheres that were not
+    optimised, and one grey mark stands for them all.
 
     Parameters
     ----------
@@ -47,12 +51,17 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
     levels = final_step(model, "levels_", "PNS").levels_
     if levels.empty:
         raise ValueError("These data lie on a circle, so the model has no levels to draw.")
+    # The levels that were not optimised come first. The last of them stands for all.
+    top = levels["dimension"].max()
+    n_skipped = (~levels["status"].str.endswith("converged")).sum()
+    levels = levels.iloc[max(n_skipped - 1, 0) :]
     dims, radii = levels["dimension"], levels["radius"]
+    skipped = f"Dimensions {top:,} to {dims.max():,}: great" if top > dims.max() else "Great"
     is_small, is_fitted = levels["subsphere"] == "small", levels["status"].str.endswith("converged")
     kinds = [
         ("Small sphere", is_small, ACCENT, "o"),
         ("Great sphere", is_fitted & ~is_small, RIVALS[0], "o"),
-        ("Great, not optimised", ~is_fitted, "0.65", "o"),
+        (f"{skipped}, not optimised", ~is_fitted, "0.65", "o"),
         ("Did not converge", levels["status"] == "not converged", "black", "x"),
     ]
 
@@ -69,22 +78,26 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
         for index, p_value in levels.filter(like="p_").max(axis=1).dropna().items():
             text = "p<.001" if p_value < 0.001 else f"p={p_value:.2g}".replace("0.", ".")
             if not is_small[index] and (ratio := levels["error_ratio"][index]) > 1:
-                text = f"error\n+{np.sqrt(ratio) - 1:.1%}"
+                text = f"error +{np.sqrt(ratio) - 1:.1%}"
+            is_low = radii[index] < np.pi / 8
             ax.annotate(
                 text,
                 (dims[index], radii[index]),
-                xytext=(0, -14 if is_small[index] else 7),
+                xytext=(0, 6 if is_low else -6),
                 textcoords="offset points",
                 ha="center",
+                va="bottom" if is_low else "top",
+                rotation=90 * (len(levels) > _MOST_HORIZONTAL),
+                path_effects=[withStroke(linewidth=3, foreground="white")],
                 fontsize="x-small",
             )
     ax.set_yticks(np.arange(5) * np.pi / 8, ["0", "π/8", "π/4", "3π/8", "π/2"])
     count_along_x(ax, dims.max(), 2)
     tidy(
         ax,
-        xlabel="Dimension of the sphere that is reduced",
+        xlabel="Dimension of the sphere",
         ylabel="Radius of its subsphere (rad)",
-        ylim=(0, 1.8),
+        ylim=(0, 1.7),
     )
-    add_legend(ax, entries, loc="lower left")
+    add_legend_below(ax, entries, 2 if n_skipped < 2 else 1)
     return ax

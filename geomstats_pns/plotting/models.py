@@ -1,13 +1,17 @@
 """Reading fitted models, alone or at the end of a pipeline."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from geomstats.geometry.pre_shape import PreShapeSpace
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
 from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.spaces import ShapeToSphere
 from geomstats_pns.validation import check_integer
 
 
@@ -36,6 +40,30 @@ def final_reducer(model: Any) -> Any:
     )
 
 
+def shape_steps(model: Any) -> tuple[Any, Callable[[np.ndarray], Any]]:
+    """Return a model's fitted reducer of shapes, and the map from its scores to landmarks."""
+    steps = list_steps(model)
+    for before, step in zip([None, *steps], steps, strict=False):
+        if not hasattr(type(step), "reconstruction_error"):
+            continue
+        check_is_fitted(step)
+        if not hasattr(step, "explained_variance_"):
+            continue
+        if isinstance(before, ShapeToSphere):
+            return step, partial(_landmarks, before, step)
+        if isinstance(getattr(step, "space", None), PreShapeSpace):
+            return step, step.inverse_transform
+    raise TypeError(
+        "Pass a PNS, ExactPGA or TangentPCA that was fitted on a PreShapeSpace, or a pipeline in "
+        "which one follows ShapeToSphere."
+    )
+
+
+def _landmarks(adapter: ShapeToSphere, reducer: Any, scores: np.ndarray) -> np.ndarray:
+    rows = backend.to_host(adapter.inverse_transform(reducer.inverse_transform(scores)))
+    return rows.reshape(len(scores), *adapter.mean_.shape)
+
+
 def in_memory(X: Any) -> Any:
     """Return ``X``, unless drawing it would compute a Dask array of any size."""
     if backend.is_dask(X):
@@ -51,6 +79,27 @@ def shares_of(reducer: Any) -> np.ndarray:
 def spheres_of(reducer: Any) -> NestedSpheres | None:
     """Return a fitted reducer's nested spheres, or None if its components are straight."""
     return getattr(reducer, "_spheres", None)
+
+
+def score_spreads(reducer: Any) -> np.ndarray:
+    """Return the standard deviation of each score, as ``transform`` gives it."""
+    spreads = np.sqrt(backend.to_host(reducer.explained_variance_))
+    return np.sign(spreads) if getattr(reducer, "whiten", False) else spreads
+
+
+def score_range(reducer: Any) -> np.ndarray:
+    """Return the least and greatest training scores, shape ``[2, n_components]``.
+
+    A model that did not record them, such as one from an old file, gives one standard deviation.
+    """
+    recorded = backend.to_host(getattr(reducer, "score_range_", np.nan))
+    return np.where(np.isnan(recorded), np.outer([-1, 1], score_spreads(reducer)), recorded)
+
+
+def angle_period(model: Any) -> float | None:
+    """Return a full turn in the unit of the model's raw rows, if they are angles."""
+    frozen_map = getattr(list_steps(model)[0], "_map", None)
+    return getattr(getattr(frozen_map, "torus", frozen_map), "period", None)
 
 
 def read_pair(components: Any, reducer: Any) -> tuple[int, int]:

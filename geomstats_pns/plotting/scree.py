@@ -8,6 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from geomstats_pns.plotting.canvas import INK, RIVALS, add_legend, axes_or_new, count_along_x, tidy
 from geomstats_pns.plotting.models import final_reducer, shares_of
+from geomstats_pns.plotting.names import hide_crowded
 
 _MOST_ANNOTATED = 10
 
@@ -42,7 +43,7 @@ def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
     bars = ax.bar(numbers, shares, color=RIVALS[0])
     (total,) = ax.plot(numbers, shares.cumsum(), color=INK, marker="o" * is_short, markersize=4)
     if is_short:
-        ax.bar_label(bars, fmt="{:.1%}", padding=6, fontsize="small")
+        hide_crowded(ax.bar_label(bars, fmt="{:.1%}", padding=6, fontsize="small"))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     count_along_x(ax, 1, len(shares))
     tidy(ax, xlabel="Component", ylabel="Share of score variance", ylim=(0, 1.08))

@@ -14,9 +14,13 @@ from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.nested import NestedEstimator
 from geomstats_pns.learning.tangent_pca import TangentPCA
-from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below, axes_or_new
-from geomstats_pns.plotting.globe import N_STEPS, Globe
+from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below
+from geomstats_pns.plotting.globe import Globe
 from geomstats_pns.plotting.models import final_step, in_memory
+
+# Once round a circle from its mean, in steps that are finest there, where a close-up looks.
+_AROUND = np.pi * np.sinh(np.linspace(-5, 5, 1441)) / np.sinh(5)
+_AT_MEAN = len(_AROUND) // 2
 
 
 def plot_sphere(
@@ -46,7 +50,7 @@ def plot_sphere(
         Classes or measurements by which to colour the points.
     view : (float, float), optional
         Latitude and longitude, in degrees, of the point that faces the viewer. The default shows
-        as much of the data and the circle as it can.
+        as much of the data and the circle as it can, and zooms in on data that cover little.
     ax : Axes, optional
         Where to draw, plain or 3D. A new figure by default.
 
@@ -64,19 +68,9 @@ def plot_sphere(
     ['PNS circle', 'PNS mean', 'Principal geodesic', 'Base point']
     """
     others = list(others) if isinstance(others, list | tuple) else [others]
-    kinds = "PNS, ExactPGA or TangentPCA"
-    main = final_step(model, "reconstruction_error", kinds)
-    fitted = [main, *(final_step(other, "n_iter_", kinds) for other in others)]
-    frame = _frame(main)
-    points = _project(_directions(model, main, in_memory(X)), frame)
+    points, features, is_projected = read_scene(model, X, others)
     coloring = Coloring(labels, len(points))
-    features = [_features(each) for each in fitted]
-    if any(rows.shape[1] != len(frame) for each in features for rows in each.values()):
-        raise ValueError("The models in others must be fitted on the same sphere as the first.")
-    features = [{name: _project(rows, frame) for name, rows in each.items()} for each in features]
-
-    facing = _best_view(points, next(iter(features[0].values()))) if view is None else _facing(view)
-    globe = Globe(axes_or_new(ax, (5.4, 5.4)), facing)
+    globe = open_globe(points, features, view, ax)
     globe.dots(points, coloring)
     entries = []
     # Models often share a base point, and one star is enough for it.
@@ -90,12 +84,45 @@ def plot_sphere(
                 marked.append(rows)
             draw = globe.mark if len(rows) == 1 else globe.curve
             entries.append((draw(rows, color), name))
-    if len(frame) > 3:
+    if is_projected:
         globe.ax.set_title("Projected onto the last nested $S^2$", fontsize="medium")
     coloring.add_colorbar(globe.ax)
     entries += coloring.entries
     add_legend_below(globe.ax, entries, 2 if len(entries) <= 6 else 4)
     return globe.ax
+
+
+def read_scene(
+    model: Any, X: Any, others: list[Any]
+) -> tuple[np.ndarray, list[dict[str, np.ndarray]], bool]:
+    """Return the rows and each model's curve and mean on a 2-sphere, and if they were projected."""
+    kinds = "PNS, ExactPGA or TangentPCA"
+    main = final_step(model, "reconstruction_error", kinds)
+    fitted = [main, *(final_step(other, "n_iter_", kinds) for other in others)]
+    frame = _frame(main)
+    points = _project(_directions(model, main, in_memory(X)), frame)
+    features = [_features(each) for each in fitted]
+    if any(rows.shape[1] != len(frame) for each in features for rows in each.values()):
+        raise ValueError("The models in others must be fitted on the same sphere as the first.")
+    features = [{name: _project(rows, frame) for name, rows in each.items()} for each in features]
+    return points, features, len(frame) > 3
+
+
+def open_globe(
+    points: np.ndarray, features: list[dict[str, np.ndarray]], view: Any, ax: Axes | None
+) -> Globe:
+    """Face the data, from a little off the plane of the first circle so that it looks like one."""
+    axis = axis_of(next(iter(features[0].values())))
+    means = [rows for each in features for rows in each.values() if len(rows) == 1]
+    facing = sphere.normalize(points.mean(axis=0) + 0.5 * axis)
+    return Globe.of(np.vstack([points, *means]), facing, view, ax)
+
+
+def axis_of(circle: np.ndarray) -> np.ndarray:
+    """Return the nearer pole of a model's circle."""
+    chords = circle[0] - circle[np.searchsorted(_AROUND, [-1, 1])]
+    axis = sphere.normalize(np.cross(*chords))
+    return axis if axis @ circle[0] > -1e-9 else -axis
 
 
 def _directions(model: Any, main: Any, X: Any) -> Any:
@@ -142,7 +169,7 @@ def _features(model: Any) -> dict[str, np.ndarray]:
     """Return a model's curve and its mean, by name, as rows of points."""
     if isinstance(model, FrechetMean):
         return {"Fréchet mean": backend.to_host(model.estimate_).reshape(1, -1)}
-    basis, around = _basis(model), np.linspace(0, 2 * np.pi, N_STEPS)[:, None]
+    basis, around = _basis(model), _AROUND[:, None]
     if isinstance(model, NestedEstimator):
         circle = NestedSpheres(basis, backend.to_host(model.radii_), 1)
         return {
@@ -151,20 +178,4 @@ def _features(model: Any) -> dict[str, np.ndarray]:
         }
     name = "Principal geodesic" if isinstance(model, ExactPGA) else "Tangent PCA geodesic"
     geodesic = np.cos(around) * basis[:, 0] + np.sin(around) * basis[:, 1]
-    return {name: geodesic, "Base point": geodesic[:1]}
-
-
-def _best_view(points: np.ndarray, circle: np.ndarray) -> np.ndarray:
-    """Face the data, from a little off the plane of the circle so that it looks like one."""
-    chords = circle[0] - circle[[N_STEPS // 3, -N_STEPS // 3]]
-    axis = sphere.normalize(np.cross(*chords))
-    axis *= 1 if axis @ circle[0] > -1e-9 else -1
-    return sphere.normalize(points.mean(axis=0) + 0.5 * axis)
-
-
-def _facing(view: Any) -> np.ndarray:
-    if np.shape(view) != (2,) or not np.isfinite(view).all():
-        raise ValueError(f"view must be a latitude and a longitude in degrees; got {view!r}.")
-    latitude, longitude = np.radians(view)
-    heading = np.array([np.cos(longitude), np.sin(longitude)])
-    return np.append(np.cos(latitude) * heading, np.sin(latitude))
+    return {name: geodesic, "Base point": geodesic[[_AT_MEAN]]}

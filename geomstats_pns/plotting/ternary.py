@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geomstats_pns.geometry.simplex import close
-from geomstats_pns.plotting.canvas import Coloring, add_legend, axes_or_new
+from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle
 from geomstats_pns.spaces import CompositionToSphere
 
@@ -58,7 +58,7 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
     ax = axes_or_new(ax, (6.0, 5.0))
     _draw_triangle(ax, steps.names("Part"))
     entries = draw_fit(ax, points, coloring, visible, curve[len(curve) // 2])
-    add_legend(ax, entries, loc="upper left")
+    add_legend_below(ax, entries, 3)
     coloring.add_colorbar(ax)
     return ax
 
@@ -74,7 +74,7 @@ def _draw_triangle(ax: Axes, names: list[str]) -> None:
             x, y = ends[0] + 0.05 * (previous - following)
             ax.text(x, y, f"{share:.0%}", ha="center", va="center", fontsize=7, color="0.4")
         is_top = part == 2
-        x, y = corner + np.array([0, 0.03 if is_top else -0.03])
+        x, y = corner + np.array([0, 0.03 if is_top else -0.08])
         ax.text(x, y, name, ha="center", va="bottom" if is_top else "top", parse_math=False)
-    ax.set(xlim=(-0.1, 1.1), ylim=(-0.1, 0.96), aspect="equal")
+    ax.set(xlim=(-0.1, 1.1), ylim=(-0.15, 0.96), aspect="equal")
     ax.set_axis_off()

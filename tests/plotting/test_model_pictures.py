@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
+from matplotlib.text import Text
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -14,6 +15,7 @@ from geomstats_pns.comparison import compare
 from geomstats_pns.plotting import (
     plot_biplot,
     plot_errors,
+    plot_globe,
     plot_levels,
     plot_scores,
     plot_scree,
@@ -48,6 +50,32 @@ def test_the_sphere_shows_each_models_curve_and_mean(projection):
     assert {"PNS circle", "PNS mean", "Tangent PCA geodesic", "Fréchet mean"} <= set(legend_of(ax))
 
 
+def test_the_dimming_follows_when_3d_axes_are_turned():
+    ax = plt.figure().add_subplot(projection="3d")
+    plot_globe([[1, 0, 0]], curves={"Band": BAND}, marks={"Far": [-1, 0, 0]}, view=(0, 0), ax=ax)
+    for azimuth, side in [(0, 1), (180, -1), (0, 1)]:
+        ax.view_init(0, azimuth)
+        ax.figure.draw_without_rendering()
+        assert (ax.collections[-1].get_facecolor()[0, 3] > 0.5) == (side > 0)
+        is_bright = ~np.isnan(ax.lines[2].get_data_3d()[0])
+        np.testing.assert_array_equal(is_bright, side * BAND[:, 0] > 0)
+
+
+@pytest.mark.parametrize("radius", [0.2, 0.001])
+def test_a_small_arc_fills_the_view(radius):
+    arc = make_nested_spheres(40, [radius], noise=radius / 30, arc=2, random_state=0)
+    model = PNS().fit(arc)
+    ax = plot_sphere(model, arc)
+    assert 0.5 < abs(ax.collections[0].get_offsets()).max() / ax.get_xlim()[1] < 1
+    assert ax.texts[0].get_text().startswith("Close-up")
+    assert plot_sphere(model, arc, view=(0, 0)).get_xlim()[1] > 1
+
+
+def test_the_globe_joins_each_point_to_where_it_moves():
+    ax = plot_globe([[1, 0, 0]], moved_to=[[0, 0.5, 0.25]], view=(0, 0))
+    np.testing.assert_allclose(ax.lines[-2].get_xydata()[:2], [[0, 0], [0.5, 0.25]], atol=1e-12)
+
+
 def test_a_shared_base_point_is_marked_once():
     ax = plot_sphere(ExactPGA().fit(BAND), BAND, others=[TangentPCA().fit(BAND)])
     assert legend_of(ax).count("Base point") == 1
@@ -65,7 +93,7 @@ def test_higher_spheres_are_seen_on_the_last_nested_one():
     model = PNS(n_components=1).fit(WIDE)
     ax = plot_sphere(model, sparse.csr_array(WIDE), view=(90, 0))
     radius = np.sin(float(model.radii_[0]))
-    np.testing.assert_allclose(np.hypot(*ax.lines[-2].get_data()), radius)
+    np.testing.assert_allclose(np.hypot(*ax.lines[-3].get_data()), radius)
     assert np.hypot(*ax.collections[0].get_offsets().T).mean() == pytest.approx(radius, abs=0.01)
 
 
@@ -110,10 +138,26 @@ def test_levels_show_radii_by_decision():
     np.testing.assert_allclose(ax.lines[2].get_xydata(), [[3, np.pi / 2]])
 
 
+def test_levels_that_were_not_optimised_take_one_place():
+    points = make_nested_spheres(8, [0.7] + 99 * [np.pi / 2], random_state=0)
+    ax = plot_levels(PNS().fit(points))
+    assert max(ax.get_xlim()) < 9
+    assert legend_of(ax)[-1] == "Dimensions 101 to 8: great, not optimised"
+
+
+def test_a_small_scree_leaves_out_the_labels_that_have_no_room(rng):
+    figure, ax = plt.subplots(figsize=(2.5, 2.5))
+    plot_scree(PCA().fit(rng.normal(size=(500, 10))), ax=ax)
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts if text.get_alpha()]
+    assert 1 < len(boxes) < 10
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
 def test_a_level_kept_great_by_its_error_shows_that_and_not_a_p_value():
     levels = PNS().fit(WIDE).levels_
     levels.loc[2, ["subsphere", "error_ratio"]] = "great", 1.1**2
-    assert plot_levels(SimpleNamespace(levels_=levels)).texts[-1].get_text() == "error\n+10.0%"
+    assert plot_levels(SimpleNamespace(levels_=levels)).texts[-1].get_text() == "error +10.0%"
 
 
 def test_error_curves_follow_the_table():
@@ -128,11 +172,11 @@ def test_error_curves_follow_the_table():
 
 
 @pytest.mark.parametrize("whiten", [False, True])
-def test_the_biplot_of_pca_ends_at_two_deviations_of_the_loadings(whiten, rng):
+def test_the_biplot_of_pca_follows_the_loadings(whiten, rng):
     model = PCA(2, whiten=whiten).fit(rng.normal(size=(50, 3)) * [5, 2, 0.1])
     tips = [line.get_xydata()[-1] for line in plot_biplot(model).lines[2:]]
     loadings = backend.to_host(model.components_.T * model.explained_variance_**0.5)
-    np.testing.assert_allclose(tips, 2 * loadings)
+    np.testing.assert_allclose(tips, loadings)
 
 
 def test_the_biplot_names_the_parts_that_change_most(rng):
@@ -143,6 +187,17 @@ def test_the_biplot_names_the_parts_that_change_most(rng):
     )
     ax.figure.canvas.draw()
     assert {text.get_text() for text in ax.texts} == {"", NOT_MATH, "sand", "clay"}
+
+
+@pytest.mark.parametrize("inches", [3, 7])
+def test_the_names_of_a_biplot_stay_apart_and_inside(inches, rng):
+    X = rng.normal(size=(50, 1)) + rng.normal(0, 0.01, (50, 10))
+    figure, ax = plt.subplots(figsize=(inches, inches))
+    plot_biplot(PCA(2).fit(X), feature_names=[f"Wide name {i}" for i in range(10)], ax=ax)
+    figure.draw_without_rendering()
+    boxes = [Text.get_window_extent(text) for text in ax.texts if text.get_text()]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert all(ax.bbox.contains(*corner) for box in boxes for corner in box.get_points())
 
 
 def test_angles_do_not_jump_in_the_biplot(rng):
@@ -160,6 +215,10 @@ def test_angles_do_not_jump_in_the_biplot(rng):
         (lambda: plot_errors(BAND), TypeError, "result of compare"),
         (lambda: plot_sphere(PNS().fit(BAND), WIDE), ValueError, "fitted on 3"),
         (lambda: plot_scores(PNS().fit(BAND), BAND, labels=[1]), ValueError, "one per row"),
+        (lambda: plot_globe(), ValueError, "nothing to draw"),
+        (lambda: plot_globe(WIDE), ValueError, "rows of 3"),
+        (lambda: plot_globe(2 * BAND), ValueError, "unit vectors"),
+        (lambda: plot_globe(BAND, view=3), ValueError, "latitude and a longitude"),
         (lambda: plot_biplot(PNS(n_components=1).fit(BAND)), ValueError, "two components"),
     ],
 )

@@ -1,6 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 from sklearn.pipeline import make_pipeline
 
@@ -42,6 +43,29 @@ def test_labels_colour_the_places():
     ax = plot_places(fitted(PARALLEL), PARALLEL, labels=["east", "west"] * 10)
     assert len(np.unique(ax.collections[0].get_facecolors(), axis=0)) == 2
     assert [text.get_text() for text in ax.get_legend().get_texts()][2:] == ["east", "west"]
+
+
+@pytest.mark.parametrize("pole", [-90, 90])
+def test_a_ring_round_a_pole_is_drawn_whole_and_round(pole):
+    places = pd.DataFrame({"lon": np.arange(0, 360, 20), "lat": pole * 7 / 9})
+    ax = plot_places(fitted(places), places)
+    assert_allclose(np.hypot(*ax.collections[0].get_offsets().T), 20)
+    assert_allclose(np.hypot(*ax.lines[-2].get_data()), 20)
+    assert {"90°E", "90°W"} <= {text.get_text() for text in ax.texts}
+
+
+@pytest.mark.parametrize("inches", [2, 3, 8])
+@pytest.mark.parametrize("span", [0.01, 3, 170])
+def test_the_labels_of_ticks_stay_apart(inches, span):
+    steps = np.linspace(-0.5, 0.5, 9)
+    places = pd.DataFrame({"lat": span * steps, "lon": -170.25 + span * steps**2 / 10})
+    figure, ax = plt.subplots(figsize=(inches, inches))
+    plot_places(fitted(places), places, ax=ax)
+    figure.draw_without_rendering()
+    for labels in (ax.get_xticklabels(), ax.get_yticklabels()):
+        boxes = [label.get_window_extent() for label in labels]
+        assert boxes
+        assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 def test_a_projection_gets_radians():
