@@ -4,10 +4,14 @@ Add ``-D plot_gallery=0`` to build it without running the tutorials.
 """
 
 import re
+import sys
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from sphinx.application import Sphinx
+
+sys.path.append(str(Path(__file__).parent / "_ext"))
 
 project = "geomstats-pns"
 release = metadata.version(project)
@@ -23,6 +27,7 @@ extensions = [
     "sphinx_gallery.gen_gallery",
     "myst_parser",
     "numpydoc",
+    "examples",
 ]
 exclude_patterns = ["_build", "_templates"]
 templates_path = ["_templates"]
@@ -63,6 +68,13 @@ def _escape_stars(*arguments: Any) -> None:
     lines[:] = [re.sub(r"(?<=, )\*(?=[\w.]+\])", r"\\*", line) for line in lines]
 
 
+def _link_names(app: Sphinx, page: str, source: list[str]) -> None:
+    """In a tutorial, link a name in single backticks. A notebook shows it as plain code."""
+    if page.startswith("tutorials/"):
+        source[0] = f".. default-role:: any\n{source[0]}"
+
+
 def setup(app: Sphinx) -> None:
     """Add this manual's hooks to Sphinx."""
     app.connect("autodoc-process-docstring", _escape_stars)
+    app.connect("source-read", _link_names)

@@ -50,7 +50,9 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
     """
     levels = final_step(model, "levels_", "PNS").levels_
     if levels.empty:
-        raise ValueError("These data lie on a circle, so the model has no levels to draw.")
+        raise ValueError(
+            "This model has no levels to draw: its data lie on a circle, or it is wrapped PCA."
+        )
     # The levels that were not optimised come first. The last of them stands for all.
     top = levels["dimension"].max()
     n_skipped = (~levels["status"].str.endswith("converged")).sum()
