@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from geomstats_pns.fitting import significance
+from geomstats_pns.fitting.cost import ROUNDING
 from geomstats_pns.fitting.level import Level
 from geomstats_pns.fitting.subsphere import Subsphere, fit_subspheres
 from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
 
 _KINDS = ("small", "great")
 _RULES = ("auto", "sequential", "bic", *_KINDS)
-# From this many rows per squared dimension on, the hole test is not fooled by a fitted axis.
-_AMPLE_ROWS = 8
+# To fake this likelihood ratio, the rows that decide would need 25 times the others' variance.
+_BEYOND_NOISE = 100.0
 # Past this likelihood ratio, the p-value is zero in floating point.
 _OVERWHELMING = 1500.0
 # All small spheres together may raise the squared error of one component by this factor.
@@ -52,14 +53,38 @@ class Rule:
         """The product of the error ratios above 1 of the small spheres so far."""
         self.n_rows = self.n_levels = 0
         """The rows that count as evidence, and the levels to decide. The top level sets both."""
+        self.on_near_rows: dict[int, Decision] = {}
+        """By dimension, what was decided with the far rows set aside, if there are any."""
 
     def decide(self, level: Level) -> Decision:
         """Return the subsphere for this level."""
-        rule = self.by_dim[level.dim]
         if not self.n_levels:
-            self.n_levels = level.dim - 1
-            self.n_rows = level.count_distinct() if rule == "auto" else level.rows.n_rows
-        n_rows = self.n_rows
+            self._survey(level)
+        if level.dim not in self.on_near_rows:
+            return self._decide(level)
+        decided = self.on_near_rows[level.dim]
+        (fit,) = self._fit(level, decided.subsphere.is_small)
+        converged, n_iter = fit.converged and decided.converged, max(fit.n_iter, decided.n_iter)
+        return replace(decided, subsphere=fit, converged=converged, n_iter=n_iter)
+
+    def _survey(self, top: Level) -> None:
+        """Count the evidence. If some rows are far, decide every level on the others."""
+        self.n_levels, self.n_rows = top.dim - 1, top.rows.n_rows
+        if self.by_dim[top.dim] != "auto":
+            return
+        self.n_rows = top.count_distinct()
+        level = significance.without_far_rows(top, self.n_rows)
+        if level is None:
+            return
+        self.n_rows = level.count_distinct()
+        for dim in range(top.dim, 1, -1):
+            self.on_near_rows[dim] = decided = self._decide(level)
+            if dim > 2:
+                fit = decided.subsphere
+                level = level.below(fit.axis, fit.radius, fit.cost, decided.n_iter)
+
+    def _decide(self, level: Level) -> Decision:
+        rule, n_rows = self.by_dim[level.dim], self.n_rows
         # Any dim + 1 points lie on a small sphere, which therefore says nothing.
         if self.found_isotropic or (rule == "auto" and n_rows <= level.dim + 1):
             rule = "great"
@@ -80,8 +105,7 @@ class Rule:
         if not great and not great_is_beaten(small.cost):
             great = self._fit(level, False)
         great_cost = great[0].cost if great else least_great_cost
-        ratio = significance.likelihood_ratio(small.cost, great_cost, n_rows)
-        is_small, evidence = self._judge(rule, ratio, small, level)
+        is_small, evidence = self._judge(rule, level, small, great_cost, *great)
         self.last_was_great = not is_small
         if not is_small and not great:
             great = self._fit(level, False)
@@ -93,11 +117,20 @@ class Rule:
         return fit_subspheres(level, list(kinds), self.tol, self.max_iter)
 
     def _judge(
-        self, rule: str, ratio: float, small: Subsphere, level: Level
+        self, rule: str, level: Level, small: Subsphere, great_cost: float, *great: Subsphere
     ) -> tuple[bool, dict[str, float]]:
         """Run the rule's tests in order until one fails; tell whether the sphere is small."""
         n_rows, alpha = self.n_rows, self.alpha
-        found = {"p_likelihood_ratio": significance.likelihood_ratio_test(ratio)}
+        ratio = significance.likelihood_ratio(small.cost, great_cost, n_rows)
+        if rule == "auto":
+            gain, noise = great_cost - small.cost, max(small.cost, ROUNDING**2)
+            p_value = significance.f_test(gain if ratio else 0, noise, level.dim, n_rows)
+            if p_value <= alpha and ratio <= _BEYOND_NOISE:
+                noise = max(noise, significance.noise_where_fits_differ(small, great[0], level))
+                p_value = significance.f_test(gain, noise, level.dim, n_rows)
+        else:
+            p_value = significance.likelihood_ratio_test(ratio)
+        found = {"p_likelihood_ratio": p_value}
         if rule == "bic":
             return ratio > math.log(n_rows), found
         if found["p_likelihood_ratio"] > alpha:
@@ -108,8 +141,8 @@ class Rule:
             self.found_isotropic = found["p_isotropy"] > alpha
             return not self.found_isotropic, found
 
-        found["p_hole"] = significance.hole_test(small, n_rows)
-        if found["p_hole"] <= alpha and n_rows < _AMPLE_ROWS * level.dim**2:
+        found["p_hole"] = significance.hole_test(small, level, n_rows)
+        if found["p_hole"] <= alpha:
             # Every level is another chance for few rows to look thin.
             bound = significance.isotropy_bound(small, level, n_rows)
             found["p_isotropy"] = min(self.n_levels * bound, 1.0)

@@ -1,12 +1,13 @@
 """Evidence on whether a small sphere is more than an accident of the sample, and worth having."""
 
-import functools
 import math
 
+import geomstats.backend as gs
 import numpy as np
 from scipy import special
 
 from geomstats_pns import backend
+from geomstats_pns.backend import Array
 from geomstats_pns.fitting import offsets
 from geomstats_pns.fitting.cost import ROUNDING
 from geomstats_pns.fitting.level import Level
@@ -27,6 +28,24 @@ _N_LEADING = 4
 _FEW_DIRECTIONS, _NEGLIGIBLE = 5, 0.02
 
 
+def without_far_rows(level: Level, n_rows: int) -> Level | None:
+    """Return the level less the rows that could bend a sphere alone, or ``None`` if it has none.
+
+    A row's pull on the curvature grows as the fourth power of its distance from the mean. So it
+    matches that of all the others from about ``n ** (1 / 4)`` mean distances on.
+    """
+    rows = level.rows
+    extents = np.array(list(rows.each(_sum_and_largest_distance, level.offset)))
+    reach = (1 + n_rows**0.25) * extents[:, 0].sum() / rows.n_rows
+    if extents[:, 1].max() <= reach:
+        return None
+    near = rows.view(_within_reach, level.offset, reach)
+    sizes = list(near.each(lambda block: block.shape[1]))
+    blocks = [block for block, size in zip(near.blocks, sizes, strict=True) if size]
+    near = type(near)(blocks, [size for size in sizes if size], near.steps)
+    return Level(near if near.is_lazy else near.keep(), level.frame)
+
+
 def likelihood_ratio(small_cost: float, great_cost: float, n_rows: int) -> float:
     """Return ``T = n log(cost_great / cost_small)``. Costs at rounding level count as equal."""
     floor = ROUNDING**2
@@ -38,19 +57,43 @@ def likelihood_ratio_test(statistic: float) -> float:
     return float(special.chdtrc(1, statistic))
 
 
-def hole_test(small: Subsphere, n_rows: int) -> float:
-    """Test that the data fill the middle of the small sphere, rather than leave a hole there.
+def f_test(gain: float, noise: float, dim: int, n_rows: int) -> float:
+    """Test the same by a law that holds on few rows. ``gain`` is the fall in cost."""
+    freedom = n_rows - dim - 1
+    return float(special.fdtrc(1, freedom, freedom * max(gain, 0) / noise))
 
-    In the folded-normal model of Eltzner, Huckemann and Mardia (2018) a hole opens at
-    ``mu = sigma``. This compares the variance of the angles from the axis with that of the
-    borderline law of the same mean, so it needs no further pass over the data.
+
+def noise_where_fits_differ(small: Subsphere, great: Subsphere, level: Level) -> float:
+    """Return the small sphere's cost with each row weighted by the squared gap between the fits.
+
+    Those rows decide the curvature, so it is their noise that can fake it (White 1980).
     """
-    dim = small.dim
-    variance = _angle_variance(dim, small.radius, offset=1)
-    # As the dimension grows, that law closes in on a round cluster's. Without a margin, enough rows
-    # would find a hole in any cluster whose tails are a little light.
-    variance *= 0.7 + 0.6 / dim
-    return float(special.chdtr(n_rows - dim - 1, n_rows * small.cost / variance))
+    axes = np.array([small.axis, math.copysign(1, small.axis @ great.axis) * great.axis])
+    pole_versines = 0.5 * ((axes - np.eye(1, axes.shape[1])) ** 2).sum(1)
+    packed = np.column_stack([[small.radius, great.radius], pole_versines, -axes])
+    weighted, total = level.rows.sum(_sum_by_gap, packed)
+    return float(weighted / total)
+
+
+def hole_test(small: Subsphere, level: Level, n_rows: int) -> float:
+    """Test that the data fill the small sphere, rather than leave a hole in its middle.
+
+    Of all clusters that are densest at their centre, an evenly filled ball is most like a ring.
+    In ``k`` dimensions, its distances from the centre vary by about their mean over ``k + 1``.
+    """
+    # The tangent in place of the radius allows for the curvature of the sphere.
+    deviation = 2 * math.tan(small.radius / 2) / (_directions_around(small.axis, level) + 1)
+    return float(special.chdtr(n_rows - small.dim - 1, n_rows * small.cost / deviation**2))
+
+
+def _directions_around(axis: np.ndarray, level: Level) -> float:
+    """Return ``trace(S)^2 / trace(S^2)``, with ``S`` the second moments across the axis."""
+    chart = level.chart(False)
+    along = chart.directions @ axis
+    across = chart.directions - along[:, None] * axis
+    # In the chart's eigenvectors all terms are positive, so a tight cluster loses no digits.
+    diagonal, lost = chart.values * np.vecdot(across, across), chart.values * along**2
+    return float(diagonal.sum() ** 2 / (diagonal @ diagonal + 2 * lost[1:] @ lost.cumsum()[:-1]))
 
 
 def isotropy_bound(small: Subsphere, level: Level, n_rows: int) -> float:
@@ -61,7 +104,8 @@ def isotropy_bound(small: Subsphere, level: Level, n_rows: int) -> float:
     is close to Tracy-Widom. So the test errs on the side of great spheres.
     """
     width = small.dim + 1
-    variance = _angle_variance(width - 1, math.asin(min(level.spread, 1) ** 0.5), offset=0)
+    # The variance across that ring, for tight clusters and uniform points alike.
+    variance = level.spread / (small.dim * (2 - level.spread))
     rows, columns = math.sqrt(n_rows - 0.5), math.sqrt(width - 0.5)
     edge = variance * (rows - columns) ** 2 / n_rows
     scale = (1 / columns - 1 / rows) ** (1 / 3) / (rows - columns)
@@ -131,25 +175,28 @@ def _log_z(small: Subsphere) -> float:
     return math.log(small.radius) - 0.5 * math.log(max(small.cost, ROUNDING**2))
 
 
-def _angle_variance(dim: int, mean: float, offset: int) -> float:
-    """Return the variance of the law ``sin(a)^(dim-1) exp(-a^2 / 2s^2) cosh(offset a / s)``.
+def _sum_by_gap(block: Array, packed: np.ndarray) -> Array:
+    block, lengths = offsets.with_lengths(block)
+    packed = backend.like(packed, block)
+    versines = backend.thin_product(packed[:, 1:], block)
+    if lengths is not None:
+        versines = 1 - (1 - versines) / lengths
+    angles = gs.arctan2(gs.sqrt(abs(versines * (2 - versines))), 1 - versines)
+    from_small, from_great = angles - packed[:, :1]
+    gaps = (from_great - from_small) ** 2
+    return gs.stack([gaps @ from_small**2, gaps.sum()])
 
-    Its scale ``s`` is the one that gives this mean.
-    """
-    return float(np.interp(mean, *_angle_table(dim, offset))) * math.sin(mean) ** 2
+
+def _distances(block: Array, offset: np.ndarray) -> Array:
+    """Return each point's distance from the pole plus this offset."""
+    reading = np.concatenate([[offset @ offset], -2 * offsets.from_pole(offset)])
+    return gs.sqrt(abs(backend.like(reading, block) @ block))
 
 
-@functools.lru_cache(maxsize=2048)
-def _angle_table(dim: int, offset: int) -> tuple[np.ndarray, np.ndarray]:
-    """Tabulate that law's mean, and its variance over the squared sine of the mean."""
-    modes = np.linspace(0.01, np.pi / 2 - 0.001, 16)[:, None]
-    scales = 2 * modes / (offset + np.sqrt(offset + 4 * (dim - 1) * modes / np.tan(modes)))
-    reach = 8 / np.sqrt((dim - 1) / np.sin(modes) ** 2 + 1 / scales**2)
-    low, high = np.maximum(modes - reach, 0), np.minimum(modes + reach, np.pi)
-    angles = low + (high - low) * (np.arange(32) + 0.5) / 32
-    standard = angles / scales
-    log_density = (dim - 1) * np.log(np.sin(angles) / np.sin(modes)) - 0.5 * standard**2
-    weights = np.exp(log_density - log_density.max(1, keepdims=True)) * np.cosh(offset * standard)
-    weights /= weights.sum(1, keepdims=True)
-    means = (weights * angles).sum(1)
-    return means, (weights * (angles - means[:, None]) ** 2).sum(1) / np.sin(means) ** 2
+def _sum_and_largest_distance(block: Array, offset: np.ndarray) -> tuple[float, float]:
+    distances = _distances(block, offset)
+    return float(distances.sum()), float(distances.max())
+
+
+def _within_reach(block: Array, offset: np.ndarray, reach: float) -> Array:
+    return block[:, _distances(block, offset) <= reach]

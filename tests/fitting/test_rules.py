@@ -1,5 +1,7 @@
 """Great or small."""
 
+import warnings
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -38,7 +40,8 @@ def test_the_default_takes_no_ring_around_a_hollow_cluster(kind, width, rng):
 
 
 def test_a_ring_that_is_refused_shows_its_error_ratio(rng):
-    top = PNS().fit(unit(SHELLS["cube"](rng, 30))).levels_.iloc[0]
+    shuffles = rng.permuted(np.tile(np.linspace(1, 2, 30), (1000, 1)), axis=1)
+    top = PNS().fit(unit(shuffles + 0.01 * rng.normal(size=shuffles.shape))).levels_.iloc[0]
     assert top["subsphere"] == "great"
     assert top["p_hole"] < 1e-6
     assert top["error_ratio"] == pytest.approx(1.55, abs=0.1)
@@ -52,6 +55,72 @@ def test_many_levels_do_not_add_up_to_a_false_ring(shape):
         train, test = points[:n_rows], points[n_rows:]
         ours, theirs = (kind(None, 1).fit(train).score(test) for kind in (PNS, TangentPCA))
         assert ours / theirs <= 1.07
+
+
+def from_tangent(vectors):
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.column_stack([np.cos(lengths), np.sinc(lengths / np.pi) * vectors])
+
+
+def share_small(draw, n_runs):
+    return np.mean([float(PNS().fit(draw()).radii_[-1]) < np.pi / 2 for _ in range(n_runs)])
+
+
+def band(rng, n_rows, dim, noise=np.ones_like):
+    along = rng.normal(size=(n_rows, dim - 1))
+    off = 0.05 * noise(along[:, 0]) * rng.normal(size=n_rows)
+    return np.column_stack([from_tangent(0.4 * along) * np.cos(off)[:, None], np.sin(off)])
+
+
+@pytest.mark.parametrize(("n_rows", "dim"), [(10, 2), (15, 5)])
+def test_few_rows_on_a_great_sphere_are_seldom_called_small(n_rows, dim, rng):
+    assert share_small(lambda: band(rng, n_rows, dim), 250) <= 0.08
+
+
+def test_noisy_ends_seldom_bend_a_great_circle(rng):
+    assert share_small(lambda: band(rng, 200, 2, np.abs), 100) <= 0.2
+
+
+@pytest.mark.parametrize(("n_rows", "n_far"), [(15, 1), (200, 1), (50, 4)])
+def test_outliers_do_not_bend_a_cluster(n_rows, n_far, rng):
+    def draw():
+        near = rng.normal(size=(n_rows, 2)) * [0.1, 0.06]
+        return from_tangent(np.vstack([near, unit(rng.normal(size=(n_far, 2)))]))
+
+    assert share_small(draw, 40) <= 0.15
+
+
+@pytest.mark.parametrize("thinnest", [1.0, 0.5])
+def test_a_filled_disc_is_no_ring(thinnest, rng):
+    def draw():
+        disc = unit(rng.normal(size=(200, 2))) * np.sqrt(rng.random((200, 1)))
+        return from_tangent(0.5 * disc * [1, thinnest])
+
+    assert share_small(draw, 40) <= 0.1
+
+
+@pytest.mark.parametrize("holder", ["array", "dask"])
+def test_a_far_row_has_no_say_in_the_choice_but_counts_in_the_fit(holder):
+    near = make_nested_spheres(100, [0.1, np.pi / 2], noise=[0.005, 0.001], random_state=0)
+    points = given = np.vstack([near, unit(near.mean(0) + 0.7 * uniform(1, 4))])
+    if holder == "dask":
+        given = pytest.importorskip("dask.array").from_array(points, (50, 4))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*of the variance")
+        model, clean = PNS().fit(given), PNS().fit(near).levels_
+        forced = PNS(subsphere=["great", "small"]).fit(points)
+    np.testing.assert_allclose(model.levels_["p_hole"], clean["p_hole"], rtol=1e-3)
+    close(model.transform(points), forced.transform(points), 1e-6)
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e-8])
+def test_the_evidence_does_not_depend_on_the_size_of_a_tight_arc(scale, rng):
+    turns = rng.uniform(-2, 2, 30)
+    arc = np.column_stack([np.cos(turns), np.sin(turns)]) + 0.15 * rng.normal(size=(30, 2))
+    found, expected = (PNS().fit(from_tangent(size * arc)).levels_ for size in (scale, 1e-4))
+    tests = ["p_likelihood_ratio", "p_hole", "p_isotropy"]
+    assert found["subsphere"][0] == "small"
+    np.testing.assert_allclose(found[tests], expected[tests], rtol=1e-2)
 
 
 def test_copies_of_rows_are_no_evidence():
