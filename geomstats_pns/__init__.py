@@ -8,11 +8,11 @@ from geomstats_pns.dimension import Gride, TwoNN
 from geomstats_pns.export import to_onnx, to_torch
 from geomstats_pns.geometry.manifolds import NestedSphere, StableSphereMetric
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.learning.coordinates import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.pns import PNS
+from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere

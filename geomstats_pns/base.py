@@ -1,35 +1,37 @@
-"""What every transformer of the package shares: a frozen map behind scikit-learn's interface."""
+"""What every transformer shares: the record of a fit behind scikit-learn's interface."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.export.hooks import ExportMixin
-from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.core.record import Record, RecordSlot
 from geomstats_pns.validation import (
     as_rows,
     check_columns,
+    check_directions,
     check_finite,
     check_output_order,
-    record_columns,
+    column_names,
 )
 
 # The temporaries of a block this size stay in cache.
 _BLOCK_ENTRIES = 2**17
 _MIN_BLOCK_ROWS = 256
 
+_Model = TypeVar("_Model", bound=BaseEstimator)
 
-class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A transformer whose ``fit`` ends by handing a frozen map to ``_commit``."""
 
-    _map: FrozenMap
+class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A transformer whose ``fit`` ends by handing a record to ``_commit``."""
+
+    _record = RecordSlot()
     _takes_sparse = False
 
     def transform(self, X: Any) -> Array:
@@ -45,51 +47,57 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         coordinates : array, shape=[n_samples, n_outputs]
             A tensor for a tensor, a lazy Dask array for a Dask array, and a NumPy array otherwise.
         """
-        return self._apply(self._fitted_map().forward, X, self._map.n_outputs)
+        record = self._record
+        return in_blocks(record.checked_forward, self._read_new(X), record.n_outputs)
 
-    def _commit(self, X: Any, frozen_map: FrozenMap, **attributes: Any) -> None:
+    def _commit(self, X: Any, record: Record) -> Self:
         """Store a finished fit in one step, so that a failed fit leaves the earlier one whole."""
-        record_columns(self, X, frozen_map.n_inputs)
-        self.__dict__.update(attributes, _map=frozen_map)
+        return commit(self, X, record)
 
-    def _fitted_map(self) -> FrozenMap:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
-        return self._map
-
-    def _read(self, X: Any, *, min_rows: int = 1) -> Array:
-        """Return ``X`` as a matrix with a flat row per sample."""
-        return as_rows(X, min_rows=min_rows, large=self._takes_sparse, lazy=True)
-
-    def _check_block(self, block: Array, first_row: int) -> Array:
-        """Refuse bad rows of input, and return the block as the map should see it."""
-        check_finite(block, first_row)
-        return block
-
-    def _apply(self, function: Callable[[Array], Array], X: Any, width: int | None) -> Array:
-        """Validate ``X`` against the fit, and run ``function`` on its rows."""
-        return self._apply_to_rows(function, self._read_new(X), width)
-
-    def _read_new(self, X: Any) -> Array:
-        """Return ``X`` as a matrix, if it has the columns that were seen in ``fit``."""
-        rows = self._read(X)
-        check_columns(self, X, rows.shape[1])
+    def _read_new(self, X: Any, *, need_names: bool = True) -> Array:
+        """Return ``X`` as flat rows, if it has the columns that were seen in ``fit``."""
+        rows = self._record.geometry.read(X)
+        check_columns(self, X, rows.shape[1], need_names=need_names)
         return rows
 
-    def _apply_to_rows(
-        self, function: Callable[[Array], Array], rows: Array, width: int | None
-    ) -> Array:
-        def on_block(block: Array, first_row: int) -> Array:
-            return function(self._check_block(block, first_row))
+    def _invert(self, X: Any, *, are_directions: bool = False) -> Array:
+        """Do the work of ``inverse_transform``, for the transformers that have one."""
+        record, coordinates = self._record, as_rows(X, lazy=True)
+        if coordinates.shape[1] != record.n_outputs:
+            raise ValueError(
+                f"X has {coordinates.shape[1]} columns, but this {type(self).__name__} inverts the "
+                f"{record.n_outputs} that its transform returns."
+            )
+        check_output_order(self, X)
 
-        return in_blocks(on_block, rows, width)
+        def invert(block: Array, first_row: int) -> Array:
+            if are_directions:
+                return record.inverse(check_directions(block, first_row)[0])
+            check_finite(block, first_row)
+            return record.inverse(block)
+
+        return record.geometry.restore(in_blocks(invert, coordinates, record.geometry.width))
+
+    # With these two methods, skl2onnx converts a transformer with no registration.
+
+    def onnx_shape_calculator(self) -> Callable[[Any], None]:
+        """Return the function with which skl2onnx finds the type and shape of the output."""
+        from geomstats_pns.export.onnx_steps import Step
+
+        return Step(self).set_output_type
+
+    def onnx_converter(self) -> Callable[[Any, Any, Any], None]:
+        """Return the function with which skl2onnx adds this transformer to a graph."""
+        from geomstats_pns.export.onnx_steps import Step
+
+        return Step(self).add_nodes
 
     @property
     def _n_features_out(self) -> int:
-        return self._fitted_map().n_outputs
+        return self._record.n_outputs
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_map" in vars(self)
+        return "_record" in vars(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -98,40 +106,20 @@ class MapTransformer(ExportMixin, ClassNamePrefixFeaturesOutMixin, TransformerMi
         return tags
 
 
-class InvertibleTransformer(MapTransformer):
-    """A transformer whose frozen map has an inverse."""
+def commit(model: _Model, X: Any, record: Record) -> _Model:
+    """Make an estimator fitted, with the names of the columns of ``X``."""
+    names = column_names(X)
+    return adopt(model, replace(record, feature_names=None if names is None else tuple(names)))
 
-    def inverse_transform(self, X: Any) -> Array:
-        """Map coordinates back to rows like those given to ``fit``.
 
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, n_outputs]
-            Coordinates, as from ``transform``.
-
-        Returns
-        -------
-        rows : array, shape=[n_samples, n_features]
-            The rows that have these coordinates.
-        """
-        frozen_map = self._fitted_map()
-        coordinates = as_rows(X, lazy=True)
-        if coordinates.shape[1] != frozen_map.n_outputs:
-            raise ValueError(
-                f"X has {coordinates.shape[1]} columns, but this {type(self).__name__} inverts the "
-                f"{frozen_map.n_outputs} that its transform returns."
-            )
-        check_output_order(self, X)
-
-        def invert(block: Array, first_row: int) -> Array:
-            return frozen_map.inverse(self._check_coordinates(block, first_row))
-
-        return in_blocks(invert, coordinates, frozen_map.n_inputs)
-
-    def _check_coordinates(self, block: Array, first_row: int) -> Array:
-        """Refuse bad rows of coordinates, and return the block as the inverse should see it."""
-        check_finite(block, first_row)
-        return block
+def adopt(model: _Model, record: Record) -> _Model:
+    """Make an estimator fitted, with a record that is complete."""
+    state = vars(model)
+    state.pop("feature_names_in_", None)
+    if record.feature_names is not None:
+        state["feature_names_in_"] = np.array(record.feature_names, dtype=object)
+    state.update(_record=record, n_features_in_=record.geometry.width)
+    return model
 
 
 def in_blocks(function: Callable[[Array, int], Array], rows: Array, width: int | None) -> Array:

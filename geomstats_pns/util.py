@@ -11,7 +11,7 @@ from geomstats_pns.fitting.principal import orthonormalize
 from geomstats_pns.geometry.frames import from_level_below
 from geomstats_pns.geometry.meshes import circle_points, sphere_mesh
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.learning.domain import SphereDomain
+from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
 
 __all__ = ["circle", "circular_data", "make_nested_spheres", "unit_sphere"]
@@ -119,5 +119,5 @@ def circle(v: Any, theta: float, n: int = 100) -> np.ndarray:
     >>> z.round(2)
     array([0.88, 0.88, 0.88])
     """
-    axis = SphereDomain(3, must_be_unit=False).read_point(v, "v")
+    axis = Sphere(3).read_point(v, "v")
     return circle_points(axis, float(theta), check_integer("n", n, 1)).T

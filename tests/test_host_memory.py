@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from geomstats_pns import backend, host_memory
+from geomstats_pns import backend
+from geomstats_pns.backend import host_memory
 from geomstats_pns.validation import check_memory
 
 
@@ -49,7 +50,7 @@ def test_a_process_limit_counts(resource):
 
 
 def test_each_kind_of_device_is_asked_for_its_own_memory(torch, monkeypatch):
-    monkeypatch.setattr(backend, "is_on_gpu", lambda array: True)
+    monkeypatch.setattr(backend.memory, "is_on_gpu", lambda array: True)
     monkeypatch.setattr(host_memory, "free_bytes", lambda: 7)
     for name, answer in [
         ("mem_get_info", (100, 0)),

@@ -14,12 +14,13 @@ from sklearn.utils import gen_batches
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.base import MapTransformer
 from geomstats_pns.comparison.methods import Method, library
 from geomstats_pns.comparison.sample import Sample, take
+from geomstats_pns.core.record import has_record, record_of
 from geomstats_pns.geometry.maps import SpanningMap
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.learning.nested import NestedEstimator
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.learning.scikit_pns import IntrinsicPNS
 
 _BLOCK_ENTRIES = 2**18
 _SPARSE_BLOCK_ROWS = 2**14
@@ -46,8 +47,8 @@ class Fit:
         counts = range(1, len(self.squares) + 1)
         yield name, 0, (self.scores[:, :count] for count in counts)
         last = self.model[-1] if isinstance(self.model, Pipeline) else self.model
-        if isinstance(last, NestedEstimator):
-            spheres = last._fitted_spheres()
+        if isinstance(last, PNS | IntrinsicPNS):
+            spheres = record_of(last).nested_spheres
             vectors = (_unit_vectors(spheres, self.scores[:, :count]) for count in counts)
             yield "ExtrinsicPNS" if name == "PNS" else f"ExtrinsicPNS of {name}", 1, vectors
 
@@ -64,7 +65,7 @@ def fit_and_measure(method: Method, sample: Sample, train: np.ndarray, count: in
     model.fit(rows)
     seconds = time.perf_counter() - start
 
-    frozen_map = model._fitted_map() if isinstance(model, MapTransformer) else None
+    frozen_map = record_of(model).maps[-1] if has_record(model) else None
     if sample.adapter is None and isinstance(frozen_map, SpanningMap):
         blocks = _angles(frozen_map, sample.points, count)
     else:

@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 
 from geomstats_pns.comparison.log_ratio import LogRatioPCA
 from geomstats_pns.comparison.sample import Sample
-from geomstats_pns.learning.coordinates import ExtrinsicPNS
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.pns import PNS
+from geomstats_pns.learning.scikit_pns import ExtrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces.adapter import Adapter

@@ -1,6 +1,5 @@
 """The data of a comparison: unit rows to fit, and the geometry in which to measure errors."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,11 +10,13 @@ from sklearn.base import clone
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry import sphere
-from geomstats_pns.learning.domain import read_sample
+from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.compositions import CompositionToSphere
 from geomstats_pns.spaces.landmarks import read_landmarks
+from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.shapes import ShapeToSphere
 from geomstats_pns.validation import as_floats, as_rows, check_directions
 
@@ -65,14 +66,14 @@ def read(X: Any, space: Any) -> Sample:
     """Apply the input rules once, so that no fit has anything left to refuse or warn about."""
     if backend.is_dask(X):
         raise TypeError("compare works in memory. Pass a sample, such as X[::100].compute().")
-    if isinstance(space, PreShapeSpace):
+    if isinstance(space, PreShapeSpace) and is_round(space):
         # The adapter would take any number of landmarks.
         read_landmarks(X, space.k_landmarks, space.ambient_dim)
         space = ShapeToSphere(space.ambient_dim)
     if isinstance(space, Adapter):
         return _through(space, X)
 
-    dim = read_sample(X, space)[1].dim
+    dim = read_sample(X, space).on_sphere("compare").dim
     rows = as_rows(X, large=True)
     rows, squares = check_directions(backend.to_host(rows) if backend.is_tensor(rows) else rows)
     # float32 stays, since the estimators read the rank at the precision of their input.
@@ -85,8 +86,4 @@ def _through(adapter: Adapter, X: Any) -> Sample:
     raw = X if hasattr(X, "columns") else backend.to_host(as_floats(X))
     adapter = clone(adapter).fit(raw)
     points = np.asarray(adapter.transform(raw))
-    dim = points.shape[1] - 1
-    if isinstance(adapter, ShapeToSphere):
-        # Alignment takes away the shifts and the rotations.
-        dim -= math.comb(adapter.mean_.shape[1] + 1, 2)
-    return Sample(points, dim, raw, adapter)
+    return Sample(points, record_of(adapter).geometry.dim, raw, adapter)

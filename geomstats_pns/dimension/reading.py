@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 from geomstats.geometry.euclidean import CanonicalEuclideanMetric
-from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
+from geomstats.geometry.hypersphere import Hypersphere
 
 from geomstats_pns import backend
 from geomstats_pns.dimension.cloud import Cloud, ManifoldCloud, MatrixCloud
 from geomstats_pns.dimension.euclidean import EuclideanCloud, SphereCloud
+from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.validation import as_floats, as_rows, check_directions, check_finite
 
 MIN_POINTS = 3
@@ -30,7 +31,7 @@ def read_cloud(space: Any, X: Any) -> Cloud:
     if is_precomputed(space):
         return _matrix_cloud(as_floats(X))
     metric = getattr(space, "metric", None)
-    if isinstance(space, Hypersphere) and isinstance(metric, HypersphereMetric | None):
+    if isinstance(space, Hypersphere) and is_round(space):
         points = _read_points(space, X)
         if space.intrinsic:
             points = space.intrinsic_to_extrinsic_coords(backend.to_backend(points))

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import backend
-from geomstats_pns.export.hooks import transformers_of
+from geomstats_pns.export.pipelines import transformers_of
 from geomstats_pns.validation import as_floats, check_choice, check_output_order, column_names
 
 

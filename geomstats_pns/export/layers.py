@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from geomstats_pns import backend
-from geomstats_pns.export.hooks import inverse_shape, maps_of, sample_shape
+from geomstats_pns.core.record import record_of
 from geomstats_pns.export.substitutes import OnnxSubstitutes, is_exporting_onnx
 from geomstats_pns.export.trainable import TRAINABLE, widened
 from geomstats_pns.geometry.maps import FrozenMap
@@ -28,10 +28,11 @@ class Layer(nn.Module):
 
     def __init__(self, transformers: list[Any], trainable: bool) -> None:
         super().__init__()
-        maps = [frozen_map for transformer in transformers for frozen_map in maps_of(transformer)]
+        records = [record_of(transformer) for transformer in transformers]
+        maps = [frozen_map for record in records for frozen_map in record.maps]
         self.steps = nn.ModuleList(_hold(frozen_map, trainable) for frozen_map in maps)
-        self.sample_shape, self.n_outputs = sample_shape(transformers[0]), maps[-1].n_outputs
-        shapes = [inverse_shape(transformer) for transformer in transformers]
+        self.sample_shape, self.n_outputs = records[0].geometry.shape, maps[-1].n_outputs
+        shapes = [record.inverse_shape for record in records]
         self.inverse_shape = None if None in shapes else shapes[0]
         if trainable and not list(self.parameters()):
             raise ValueError(

@@ -7,10 +7,11 @@ import numpy as np
 from skl2onnx.common import data_types
 from sklearn.base import BaseEstimator
 
+from geomstats_pns.core.record import record_of
+
 # Importing adapter_nodes registers its maps with nodes.
 from geomstats_pns.export import adapter_nodes, graph, nodes  # noqa: F401
 from geomstats_pns.export.graph import Graph, Value
-from geomstats_pns.export.hooks import inverse_shape, maps_of, sample_shape
 
 _TENSOR_TYPES = {np.float32: data_types.FloatTensorType, np.float64: data_types.DoubleTensorType}
 
@@ -41,7 +42,7 @@ class Step(BaseEstimator):
         builder = Graph(scope, container, _float_type(operator.inputs))
         parts = [_as_rows(builder, variable) for variable in self._in_order(operator.inputs)]
         rows = parts[0] if len(parts) == 1 else graph.concatenate(parts)
-        maps = maps_of(self.transformer)
+        maps = record_of(self.transformer).maps
         for frozen_map in reversed(maps) if self.inverse else maps:
             rows = (nodes.inverse if self.inverse else nodes.forward)(frozen_map, rows)
         if len(shape := self._output_shape()) > 1:
@@ -50,8 +51,8 @@ class Step(BaseEstimator):
 
     def _output_shape(self) -> tuple[int, ...]:
         if not self.inverse:
-            return (maps_of(self.transformer)[-1].n_outputs,)
-        if (shape := inverse_shape(self.transformer)) is None:
+            return (record_of(self.transformer).n_outputs,)
+        if (shape := record_of(self.transformer).inverse_shape) is None:
             raise TypeError(f"{type(self.transformer).__name__} has no inverse to export.")
         return shape
 
@@ -63,8 +64,8 @@ class Step(BaseEstimator):
             raise ValueError("X must have a row per sample: pass X[:1], not X[0].")
         if not all(isinstance(size, int) for shape in shapes for size in shape[1:]):
             return
-        n_outputs = maps_of(self.transformer)[-1].n_outputs
-        expected = (n_outputs,) if self.inverse else sample_shape(self.transformer)
+        record = record_of(self.transformer)
+        expected = (record.n_outputs,) if self.inverse else record.geometry.shape
         given = shapes[0][1:] if len(shapes) == 1 else (sum(shape[1] for shape in shapes),)
         if given not in (expected, (math.prod(expected),)):
             job = "inverts coordinates" if self.inverse else "takes rows"
@@ -76,7 +77,7 @@ class Step(BaseEstimator):
     def _in_order(self, variables: list[Any]) -> list[Any]:
         """Order a frame's columns, which skl2onnx makes an input each, as they were in the fit."""
         by_name = {variable.raw_name: variable for variable in variables}
-        names = [] if self.inverse else list(getattr(self.transformer, "feature_names_in_", []))
+        names = [] if self.inverse else list(record_of(self.transformer).feature_names or ())
         if not names or len(variables) < max(len(names), 2):
             return variables
         if set(names) != set(by_name):

@@ -47,6 +47,11 @@ class LinearMap(SpanningMap):
         return self.components.T * self.gains
 
     @property
+    def score_gains(self) -> Array:
+        """The gains."""
+        return self.gains
+
+    @property
     def units(self) -> Array:
         """The length of one unit of each score."""
         return (self.gains > 0) / (self.gains + (self.gains == 0))
@@ -92,6 +97,16 @@ class TangentMap(SpanningMap):
         """Number of scores."""
         return self.linear.n_outputs
 
+    @property
+    def score_gains(self) -> Array:
+        """The gains of ``linear``."""
+        return self.linear.gains
+
+    def refuse_undefined(self, rows: Array, first_row: int) -> None:
+        """Refuse the antipode of the base point."""
+        precision = backend.finfo(rows).eps
+        refuse_antipode(backend.without_gradient(rows), first_row, self.base_point, precision)
+
     def forward(self, points: Array, /) -> Array:
         """Return the scores of points, which need not have unit length."""
         encoder = self.linear.encoder
@@ -129,3 +144,19 @@ def log_factors(points: Array, base_point: Array) -> tuple[Array, Array]:
     cosines = sphere.inner(points, base_point)
     vectors = points - cosines * base_point
     return vectors, sphere.log_stretch(backend.norms(vectors)[..., None], cosines)
+
+
+def refuse_antipode(block: Array, first_row: int, base_point: np.ndarray, precision: float) -> None:
+    """Refuse the first row that has no logarithm at ``base_point``."""
+    heights = block @ backend.like(base_point, block)
+    if not (heights < 0).any():
+        return
+    far = np.flatnonzero(backend.to_host(heights < -0.999 * backend.squared_norms(block) ** 0.5))
+    rows = block[far].toarray() if sparse.issparse(block) else backend.to_host(block[far])
+    points = sphere.normalize(rows.astype(np.float64))
+    opposite = far[sphere.is_antipodal(points, base_point, precision)]
+    if len(opposite):
+        raise ValueError(
+            f"Row {first_row + opposite[0]} of X is the antipode of the base point, where the "
+            "logarithm is undefined. Leave that row out, or fit with another base_point."
+        )

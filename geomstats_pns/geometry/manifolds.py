@@ -4,8 +4,9 @@ from typing import Any
 
 import geomstats.backend as gs
 import numpy as np
-from geomstats.geometry.hypersphere import HypersphereMetric
+from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
 from geomstats.geometry.manifold import Manifold
+from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
 from geomstats.geometry.riemannian_metric import RiemannianMetric
 
 from geomstats_pns import backend
@@ -66,6 +67,14 @@ class StableSphereMetric(HypersphereMetric):
     def log(self, point: Array, base_point: Array) -> Array:
         """Return the velocity of the shortest geodesic from ``base_point`` to ``point``."""
         return checked_log(*map(sphere.normalize, _alike(point, base_point)))
+
+
+def is_round(space: Manifold) -> bool:
+    """Tell whether a space is a sphere, and has no metric but that of the unit sphere."""
+    # A subclass of a round metric may measure in any way at all.
+    kinds = (HypersphereMetric, StableSphereMetric, PreShapeMetric, type(None))
+    is_sphere = isinstance(space, Hypersphere | PreShapeSpace)
+    return is_sphere and type(getattr(space, "metric", None)) in kinds
 
 
 class NestedSphere(Manifold):

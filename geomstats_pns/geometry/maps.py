@@ -1,6 +1,7 @@
 """What a fitted transformer is once fitting is over: an immutable map of rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,34 @@ class FrozenMap(ABC):
     def inverse(self, rows: Array, /) -> Array:
         """Map shape ``[..., n_outputs]`` back to ``[..., n_inputs]``."""
         raise TypeError(f"{type(self).__name__} has no inverse.")
+
+    @property
+    def is_invertible(self) -> bool:
+        """Whether there is an ``inverse``."""
+        return type(self).inverse is not FrozenMap.inverse
+
+    @property
+    def score_gains(self) -> Array:
+        """What each output is multiplied by to whiten it."""
+        return 1.0
+
+    def refuse_undefined(self, rows: Array, first_row: int) -> None:
+        """Raise for the first row at which ``forward`` has no value. Most maps have none."""
+        return
+
+
+def forward_through(maps: Sequence[FrozenMap], rows: Array) -> Array:
+    """Apply each map in turn."""
+    for each in maps:
+        rows = each.forward(rows)
+    return rows
+
+
+def backward_through(maps: Sequence[FrozenMap], rows: Array) -> Array:
+    """Undo each map, starting with the last."""
+    for each in reversed(maps):
+        rows = each.inverse(rows)
+    return rows
 
 
 @dataclass(frozen=True, eq=False)

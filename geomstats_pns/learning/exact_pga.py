@@ -4,22 +4,22 @@ from typing import Any, Self
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
-from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.geodesic import fit_geodesics
-from geomstats_pns.fitting.span import find_span
-from geomstats_pns.learning.domain import read_sample
+from geomstats_pns.geometry.maps import forward_through
+from geomstats_pns.learning.component_count import most_on_sphere
 from geomstats_pns.learning.frechet_mean import at_base_point
-from geomstats_pns.learning.nested import MAX_ITER, TOL, SpheresEstimator
-from geomstats_pns.learning.reducer import SphereReducer, chosen_components
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pga, keep_scores
 from geomstats_pns.learning.summary import summarize
-from geomstats_pns.validation import check_integer, check_real, warn
+from geomstats_pns.spaces.samples import read_sample
+from geomstats_pns.validation import check_integer, check_real
 
 
-class ExactPGA(SpheresEstimator, SphereReducer):
+class ExactPGA(Reducer):
     """Principal geodesic analysis by true geodesic distances, with no linearisation.
 
     Great spheres through the base point are built upward: each new direction minimises the summed
@@ -88,39 +88,29 @@ class ExactPGA(SpheresEstimator, SphereReducer):
         self : ExactPGA
         """
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
-        domain, data = read_sample(X, self.space)
-        most = self._most_components(data, data.dim)
-        domain, data, base = at_base_point(domain, data, base_point)
-        with backend.undisturbed():
-            span = find_span(data, self.pca_dim, most, base)
-            spheres, spread, runs = fit_geodesics(data, span, most, tol, max_iter)
-        if failed := [index + 1 for index, run in enumerate(runs) if not run.converged]:
-            warn(
-                f"Geodesic(s) {failed} did not converge in {max_iter} iterations. "
-                "Raise max_iter or tol.",
-                ConvergenceWarning,
-            )
-        count = chosen_components(self.n_components, most, spread.shares)
-        n_iter = max((run.n_iter for run in runs), default=1)
-        fitted = self._model_attributes(data, spheres, spread, n_iter)
-        self._commit(X, spheres.truncate(count), _domain=domain, n_components_=count, **fitted)
-        return self
+        sample = read_sample(X, self.space)
+        data = sample.on_sphere("ExactPGA")
+        most = most_on_sphere(self.n_components, data, data.dim)
+        sample, point = at_base_point(sample, base_point)
+        pole = forward_through(sample.maps, point)
+        record = fit_pga(sample, pole, most, self.pca_dim, tol, max_iter)
+        return self._commit(X, keep_scores(record, self.n_components, most))
+
+    nested_sphere = PNS.nested_sphere
 
     @property
     def base_point_(self) -> Array:
         """The point that all the geodesics pass through."""
-        point = self._fitted_spheres().basis[:, 0].copy()
-        return backend.to_backend(self._domain.restore(point))
+        record = self._record
+        return backend.to_backend(record.as_points(record.nested_spheres.basis[:, 0].copy()))
 
     @property
     def components_(self) -> Array:
         """Orthonormal rows: the direction at the base point in which each score grows."""
-        directions = self._fitted_spheres().basis[:, 1 : self.n_components_ + 1].T
+        directions = self._record.nested_spheres.basis[:, 1 : self.n_components_ + 1].T
         # Every score but the first is an angle from an axis, so it grows away from that axis.
         return backend.to_backend(np.concatenate([directions[:1], -directions[1:]]))
 
     def summary(self) -> Report:
         """Describe the components, for ``print`` or as a notebook cell's value."""
-        count = self._n_features_out
-        title = f"Exact PGA of {self.n_samples_} points"
-        return summarize(title, self._shares[:count], self._errors)
+        return summarize(f"Exact PGA of {self.n_samples_} points", self._record, self.n_components_)

@@ -7,29 +7,23 @@ from geomstats.geometry.manifold import Manifold
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.directions import Directions
-from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean, frechet_mean
-from geomstats_pns.fitting.procrustes import kendall_mean
-from geomstats_pns.learning.domain import Domain, ShapeDomain, read_sample
-from geomstats_pns.validation import check_integer, check_real, check_weights, record_columns, warn
+from geomstats_pns.base import commit
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.record import Record, RecordSlot, Variances
+from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
+from geomstats_pns.learning.reducer import Reducer
+from geomstats_pns.spaces.samples import read_sample
+from geomstats_pns.validation import check_integer, check_real, check_weights, warn
 
 
 def find_mean(
-    domain: Domain,
-    data: Directions,
-    weights: Array | None = None,
-    tol: float = TOL,
-    max_iter: int = MAX_ITER,
+    sample: Sample, weights: Array | None = None, tol: float = TOL, max_iter: int = MAX_ITER
 ) -> Mean:
     """Return the Fréchet mean, warning if it is one of several or was not reached."""
-    if isinstance(domain, ShapeDomain):
-        mean = kendall_mean(data.rows, domain.alignment, weights, tol, max_iter)
-    else:
-        mean = frechet_mean(data, weights, tol, max_iter)
+    mean = sample.geometry.mean(sample, weights, tol, max_iter)
     if not mean.converged:
         warn(
             f"The Fréchet mean did not converge in {max_iter} iterations. "
@@ -44,17 +38,13 @@ def find_mean(
     return mean
 
 
-def at_base_point(
-    domain: Domain, data: Directions, base_point: Any
-) -> tuple[Domain, Directions, np.ndarray]:
+def at_base_point(sample: Sample, base_point: Any) -> tuple[Sample, np.ndarray]:
     """Return the user's base point or else the Fréchet mean, with any shapes aligned to it."""
     if base_point is None:
-        point = find_mean(domain, data).point
+        point = find_mean(sample).point
     else:
-        point = domain.read_point(base_point, "base_point")
-    if isinstance(domain, ShapeDomain):
-        domain, data = domain.recentre(data, point)
-    return domain, data, point
+        point = sample.geometry.read_point(base_point, "base_point")
+    return sample.geometry.centered(sample, point), point
 
 
 class FrechetMean(BaseEstimator):
@@ -88,8 +78,7 @@ class FrechetMean(BaseEstimator):
     22.5
     """
 
-    _point: np.ndarray
-    _domain: Domain
+    _record = RecordSlot()
 
     def __init__(
         self, space: Manifold | None = None, *, tol: float = TOL, max_iter: int = MAX_ITER
@@ -116,25 +105,34 @@ class FrechetMean(BaseEstimator):
         self : FrechetMean
         """
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
-        domain, data = read_sample(X, self.space)
-        weights = None if weights is None else check_weights(weights, data.rows.n_rows)
-        mean = find_mean(domain, data, weights, tol, max_iter)
-        record_columns(self, X, data.width)
-        self._domain, self._point = domain, mean.point
-        self.variance_, self.n_iter_ = float(mean.variance), mean.n_iter
-        return self
+        sample = read_sample(X, self.space)
+        n_rows = sample.rows.shape[0]
+        weights = None if weights is None else check_weights(weights, n_rows)
+        mean = find_mean(sample, weights, tol, max_iter)
+        record = Record(
+            sample.geometry,
+            n_samples=n_rows,
+            n_iter=mean.n_iter,
+            variances=Variances(frechet=float(mean.variance)),
+            mean=mean.point,
+        )
+        return commit(self, X, record)
 
     @property
     def estimate_(self) -> Array:
         """The mean."""
-        check_is_fitted(self)
-        return backend.to_backend(self._domain.restore(self._point.copy()))
+        record = self._record
+        return backend.to_backend(record.geometry.restore(np.array(record.mean)))
 
     @property
-    def space_(self) -> Manifold:
-        """The geomstats manifold that the data lie on."""
-        check_is_fitted(self)
-        return self._domain.space if self.space is None else self.space
+    def variance_(self) -> float:
+        """The weighted mean squared distance from the data to the estimate."""
+        return self._record.variances.frechet
+
+    n_iter_, space_ = Reducer.n_iter_, Reducer.space_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_record" in vars(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

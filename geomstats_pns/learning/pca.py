@@ -1,6 +1,5 @@
 """Euclidean principal component analysis."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -8,15 +7,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.base import MapTransformer, adopt, in_blocks
+from geomstats_pns.core.geometry import Euclidean
+from geomstats_pns.core.record import Record, Variances
 from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
 from geomstats_pns.fitting.linear import whitening_gains
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.scatter import Scatter, column_sums, refined_mean
 from geomstats_pns.fitting.single import float32_axes
 from geomstats_pns.geometry.linear import LinearMap
-from geomstats_pns.learning.principal import PrincipalEstimator, find_axes
-from geomstats_pns.learning.reducer import most_components
-from geomstats_pns.validation import check_finite
+from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
+from geomstats_pns.learning.component_count import most_components
+from geomstats_pns.learning.reducer import Reducer
+from geomstats_pns.validation import as_rows, check_finite
 
 # Thinner data take two passes, for which a float64 copy does not pay.
 _THIN = 1000
@@ -37,7 +40,7 @@ _ARRAYS = (
 )
 
 
-class PCA(PrincipalEstimator):
+class PCA(MapTransformer):
     """Principal component analysis, with the attributes and signs of scikit-learn's.
 
     It sums in float64, centres first where the offset is large, and takes a second pass where the
@@ -81,6 +84,8 @@ class PCA(PrincipalEstimator):
     [0.8, 0.2]
     """
 
+    _takes_sparse = True
+
     def __init__(
         self,
         n_components: int | float | None = None,
@@ -112,7 +117,7 @@ class PCA(PrincipalEstimator):
         -------
         self : PCA
         """
-        solver, matrix = self._solver(), self._read(X, min_rows=2)
+        solver, matrix = solver_of(self), as_rows(X, min_rows=2, large=True)
         most = most_components(self.n_components, min(matrix.shape), matrix.shape[1])
         rows = split(matrix).view(as_float64)
         if solver.name == "auto" and (quick := float32_axes(matrix, most)):
@@ -122,20 +127,57 @@ class PCA(PrincipalEstimator):
             mean = _checked_mean(rows)
             found = find_axes(solver, Scatter(rows, mean), most)
         precision = backend.finfo(matrix).eps
-        linear, fitted = self._keep_axes(found, Scatter(rows, mean), most, precision)
-        self._commit(X, linear, **fitted)
-        return self
+        linear, variances = keep_axes(self, found, Scatter(rows, mean), most, precision)
+        record = Record(
+            Euclidean(matrix.shape[1]),
+            (linear,),
+            n_samples=matrix.shape[0],
+            n_iter=found.n_iter,
+            variances=variances,
+        )
+        return self._commit(X, record)
 
-    def _apply(self, function: Callable[[Array], Array], X: Any, width: int | None) -> Array:
-        rows = self._read_new(X)
-        if self._linear().is_offset or not isinstance(rows, np.ndarray):
-            return self._apply_to_rows(function, rows, width)
+    def transform(self, X: Any) -> Array:
+        """Return the scores of rows like those given to ``fit``, as the kind of array they are."""
+        record, rows = self._record, self._read_new(X)
+        if record.linear.is_offset or not isinstance(rows, np.ndarray):
+            return in_blocks(record.checked_forward, rows, record.n_outputs)
         # One product needs no blocks, and any NaN or infinity in the rows shows in its result.
         with np.errstate(invalid="ignore"):
-            scores = function(rows)
+            scores = record.forward(rows)
         if not backend.has_finite_norm(scores):
             check_finite(rows)
         return scores
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Return the rows that have these scores."""
+        return self._invert(X)
+
+    # Its errors are not geodesic, so it is no Reducer, and takes only what applies.
+    explained_variance_ = Reducer.explained_variance_
+    explained_variance_ratio_ = Reducer.explained_variance_ratio_
+    n_components_, n_samples_, n_iter_ = Reducer.n_components_, Reducer.n_samples_, Reducer.n_iter_
+
+    @property
+    def components_(self) -> Array:
+        """The principal axes, as orthonormal rows."""
+        return backend.to_backend(self._record.linear.components.copy())
+
+    @property
+    def mean_(self) -> Array:
+        """The mean that is subtracted before projecting on the axes."""
+        return backend.to_backend(self._record.linear.mean.copy())
+
+    @property
+    def singular_values_(self) -> Array:
+        """Singular values of the centred data."""
+        record = self._record
+        return backend.to_backend(np.sqrt(record.variances.of_scores * (record.n_samples - 1)))
+
+    @property
+    def noise_variance_(self) -> float:
+        """Mean variance along the axes left out."""
+        return self._record.variances.noise
 
     def as_sklearn(self) -> Any:
         """Return a ``sklearn.decomposition.PCA`` with these settings and, if fitted, this fit."""
@@ -147,7 +189,7 @@ class PCA(PrincipalEstimator):
             vars(model).update(arrays | _shared_attributes(self))
             if self.whiten:
                 # scikit-learn cannot drop an axis from whitening; without direction it scores zero.
-                model.components_[self._linear().gains == 0] = 0
+                model.components_[self._record.linear.gains == 0] = 0
         return model
 
     @classmethod
@@ -166,10 +208,14 @@ class PCA(PrincipalEstimator):
             precision = backend.finfo(model.components_).eps
             gains = whitening_gains(variances, components, precision, mean)
         count = model.n_components_ if isinstance(model.n_components, str) else model.n_components
-        ours = cls(count, whiten=model.whiten)
-        ours.__dict__.update(_shared_attributes(model), _variances=variances, _shares=shares)
-        ours.__dict__.update(_map=LinearMap(mean, components, gains), n_iter_=1)
-        return ours
+        record = Record(
+            Euclidean(len(mean)),
+            (LinearMap(mean, components, gains),),
+            tuple(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None,
+            model.n_samples_,
+            variances=Variances(variances, shares, noise=float(model.noise_variance_)),
+        )
+        return adopt(cls(count, whiten=model.whiten), record)
 
 
 def _shared_attributes(model: Any) -> dict[str, Any]:

@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import pandas as pd
 from geomstats.geometry.manifold import Manifold
 
-from geomstats_pns.learning.domain import read_sample
-from geomstats_pns.learning.nested import MAX_ITER, TOL, NestedEstimator
-from geomstats_pns.learning.reducer import SphereReducer, chosen_components
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry.frames import SubsphereMap
+from geomstats_pns.geometry.manifolds import NestedSphere
+from geomstats_pns.learning.component_count import most_on_sphere
+from geomstats_pns.learning.reducer import Reducer
+from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores
+from geomstats_pns.learning.summary import summarize_pns
+from geomstats_pns.spaces.samples import read_sample
+from geomstats_pns.validation import check_integer
 
 
-class PNS(NestedEstimator, SphereReducer):
+class PNS(Reducer):
     """Principal nested spheres (Jung, Dryden and Marron 2012).
 
     Fits the best subsphere, projects the data onto it, and repeats down to a circle and a mean.
@@ -102,10 +111,51 @@ class PNS(NestedEstimator, SphereReducer):
         -------
         self : PNS
         """
-        domain, data = read_sample(X, self.space)
-        most = self._most_components(data, data.dim)
-        fitted = self._fit_spheres(data, most, self.max_iter, "max_iter")
-        count = chosen_components(self.n_components, most, fitted["_shares"])
-        spheres = fitted["_spheres"].truncate(count)
-        self._commit(X, spheres, _domain=domain, n_components_=count, **fitted)
-        return self
+        sample = read_sample(X, self.space)
+        data = sample.on_sphere("PNS")
+        most = most_on_sphere(self.n_components, data, data.dim)
+        record = fit_pns(sample, most, self, self.max_iter)
+        return self._commit(X, keep_scores(record, self.n_components, most))
+
+    @property
+    def mean_(self) -> Array:
+        """The PNS mean: the point whose scores are all zero."""
+        record = self._record
+        return backend.to_backend(record.as_points(record.nested_spheres.mean))
+
+    @property
+    def basis_(self) -> Array:
+        """Orthonormal columns: to the circle's mean, along the circle, then each axis upward."""
+        return backend.to_backend(self._record.nested_spheres.basis.copy())
+
+    @property
+    def radii_(self) -> Array:
+        """Geodesic radius of each nested sphere in the next, from the circle up."""
+        return backend.to_backend(self._record.nested_spheres.radii.copy())
+
+    @property
+    def levels_(self) -> pd.DataFrame:
+        """A row for each step down, from the full sphere to the circle."""
+        return self._record.level_table()
+
+    def nested_sphere(self, dim: int) -> NestedSphere:
+        """Return one of the fitted spheres as a geomstats manifold.
+
+        Parameters
+        ----------
+        dim : int
+            Its dimension: 1 is the principal circle. Its ``projection`` is the reconstruction from
+            that many components.
+
+        Returns
+        -------
+        sphere : NestedSphere
+        """
+        spheres = self._record.nested_spheres
+        return NestedSphere(
+            SubsphereMap.of(spheres, check_integer("dim", dim, 1, spheres.n_scores))
+        )
+
+    def summary(self) -> Report:
+        """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
+        return summarize_pns(self._record, self.n_components_)

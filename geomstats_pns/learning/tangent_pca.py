@@ -8,19 +8,22 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import hold_if_small
 from geomstats_pns.fitting.scatter import Scatter, column_sums
-from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.linear import TangentMap, log_factors
-from geomstats_pns.learning.domain import read_sample
+from geomstats_pns.geometry.linear import TangentMap, log_factors, refuse_antipode
+from geomstats_pns.geometry.maps import forward_through
+from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
+from geomstats_pns.learning.component_count import most_on_sphere
 from geomstats_pns.learning.frechet_mean import at_base_point
-from geomstats_pns.learning.principal import PrincipalEstimator, find_axes
-from geomstats_pns.learning.reducer import SphereReducer
+from geomstats_pns.learning.pca import PCA
+from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import summarize
+from geomstats_pns.spaces.samples import read_sample
 
 
-class TangentPCA(PrincipalEstimator, SphereReducer):
+class TangentPCA(Reducer):
     """Centred PCA of the logarithms of the data at a base point, by default the Fréchet mean.
 
     Parameters
@@ -47,8 +50,6 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
            [ 0. ],
            [ 0.2]])
     """
-
-    _map: TangentMap
 
     def __init__(
         self,
@@ -86,63 +87,47 @@ class TangentPCA(PrincipalEstimator, SphereReducer):
         -------
         self : TangentPCA
         """
-        solver = self._solver()
-        domain, data = read_sample(X, self.space)
-        most = self._most_components(data, data.dim + 1)
-        domain, data, base = at_base_point(domain, data, base_point)
+        solver, sample = solver_of(self), read_sample(X, self.space)
+        data = sample.on_sphere("TangentPCA")
+        most = most_on_sphere(self.n_components, data, data.dim + 1)
+        sample, point = at_base_point(sample, base_point)
+        data, base = sample.on_sphere("TangentPCA"), forward_through(sample.maps, point)
         logs = data.rows.numbered().view(_logarithms, base, data.precision)
         logs = hold_if_small(logs, data.width)
         scatter = Scatter(logs, logs.mean(column_sums), base)
         found = find_axes(solver, scatter, most, data.avoided)
-        linear, fitted = self._keep_axes(found, scatter, most, data.precision, data.avoided)
-        self._commit(X, TangentMap(base, linear), _domain=domain, **fitted)
-        return self
+        linear, variances = keep_axes(self, found, scatter, most, data.precision, data.avoided)
+        record = Record(
+            sample.geometry,
+            (*sample.maps, TangentMap(base, linear)),
+            n_samples=logs.n_rows,
+            n_iter=found.n_iter,
+            variances=variances,
+        )
+        return self._commit(X, record)
+
+    components_, mean_ = PCA.components_, PCA.mean_
+    singular_values_, noise_variance_ = PCA.singular_values_, PCA.noise_variance_
 
     @property
     def base_point_(self) -> Array:
         """The point at which the tangent space touches the sphere."""
-        self._fitted_map()
-        return backend.to_backend(self._domain.restore(self._map.base_point.copy()))
+        tangent: Any = self._record.maps[-1]
+        return backend.to_backend(self._record.as_points(tangent.base_point.copy()))
 
     def summary(self) -> Report:
         """Describe the components, for ``print`` or as a notebook cell's value."""
-        self._fitted_map()
-        return summarize(f"Tangent PCA of {self.n_samples_} points", self._shares, None)
-
-    def _check_block(self, block: Array, first_row: int) -> Array:
-        block = super()._check_block(block, first_row)
-        base_point, precision = self._map.base_point, backend.finfo(block).eps
-        _refuse_antipode(backend.without_gradient(block), first_row, base_point, precision)
-        return block
-
-    def _score_spreads(self) -> np.ndarray:
-        return super()._score_spreads() * self._map.linear.gains
+        title = f"Tangent PCA of {self.n_samples_} points"
+        return summarize(title, self._record, self.n_components_)
 
 
 def _logarithms(
     numbered_block: tuple[Array, int], base_point: np.ndarray, precision: float
 ) -> Array:
     block, first_row = numbered_block
-    _refuse_antipode(block, first_row, base_point, precision)
+    refuse_antipode(block, first_row, base_point, precision)
     vectors, stretch = log_factors(block, base_point)
     if sparse.issparse(vectors):
         return backend.scale_rows(vectors, stretch[:, 0])
     vectors *= stretch
     return vectors
-
-
-def _refuse_antipode(
-    block: Array, first_row: int, base_point: np.ndarray, precision: float
-) -> None:
-    heights = block @ backend.like(base_point, block)
-    if not (heights < 0).any():
-        return
-    far = np.flatnonzero(backend.to_host(heights < -0.999 * backend.squared_norms(block) ** 0.5))
-    rows = block[far].toarray() if sparse.issparse(block) else backend.to_host(block[far])
-    points = sphere.normalize(rows.astype(np.float64))
-    opposite = far[sphere.is_antipodal(points, base_point, precision)]
-    if len(opposite):
-        raise ValueError(
-            f"Row {first_row + opposite[0]} of X is the antipode of the base point, where the "
-            "logarithm is undefined. Leave that row out, or fit with another base_point."
-        )

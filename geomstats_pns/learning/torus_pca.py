@@ -1,6 +1,7 @@
 """Torus PCA: nested spheres of angles, or straight axes where those do better."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -10,27 +11,24 @@ import pandas as pd
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
+from geomstats_pns.core.geometry import Euclidean
+from geomstats_pns.core.record import Record, Variances, record_of
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.scores import N_ERRORS
-from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.geometry.torus import TorusAxes, TorusScores, TorusSpheres, WrappedMap
-from geomstats_pns.learning.nested import MAX_ITER, TOL
+from geomstats_pns.geometry.torus import TorusScores, TorusSpheres, WrappedMap
+from geomstats_pns.learning.component_count import chosen_components, most_components
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import (
-    Reconstructor,
-    Sampler,
-    chosen_components,
-    most_components,
-)
+from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.summary import Levels, summarize
-from geomstats_pns.spaces.torus import AngleTransformer, lost_angles
+from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL
+from geomstats_pns.learning.summary import summarize
+from geomstats_pns.spaces.torus import AngleTransformer, Torus, lost_angles
 from geomstats_pns.spaces.torus_charts import Chart, column_centers, trial_rows
 from geomstats_pns.spaces.wrapped import fit_axes, spheres_beat_axes
 from geomstats_pns.validation import check_choice
 
 
-class TorusPCA(AngleTransformer, Reconstructor, Sampler):
+class TorusPCA(AngleTransformer, Reducer):
     """Principal components of angles: angles in, angles out.
 
     There are two methods. That of Eltzner, Huckemann and Mardia (2018) is :class:`TorusToSphere`
@@ -70,14 +68,7 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
     ((50, 1), True)
     """
 
-    _map: TorusScores
-    _spheres: NestedSpheres | None
-    _levels: Levels | None
-    _errors: np.ndarray
-    center_: str
-    order_: str | None
-    variance_: float
-    n_samples_: int
+    _takes_sparse = False
 
     def __init__(
         self,
@@ -133,23 +124,14 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
         centers = column_centers(angles, period, "gap")[0] if self.center == "gap" else means
         wrapped = WrappedMap(period, centers, middles)
 
-        model: TorusScores
+        torus = Torus(period, middles, self.unit is not None)
         if chart := self._choose_chart(angles, precision, wrapped, new_rule):
-            model, fitted = _fit_sphere(chart, angles, PNS(None, self.n_components, **options))
+            model, record = _fit_sphere(chart, angles, PNS(None, self.n_components, **options))
         else:
-            model, fitted = _fit_wrapped(wrapped, angles, self.n_components, most)
-            fitted["center_"] = "gap" if self.center == "gap" else "mean"
-        self._commit(
-            X,
-            model,
-            n_components_=model.n_outputs,
-            n_samples_=n_rows,
-            variance_=float(spreads.sum()),
-            _errors=_training_errors(model, angles),
-            _is_unit_given=self.unit is not None,
-            **fitted,
-        )
-        return self
+            model, record = _fit_wrapped(wrapped, angles, self, most)
+        errors, frechet = _training_errors(model, angles), float(spreads.sum())
+        variances = replace(record.variances, errors=errors, frechet=frechet)
+        return self._commit(X, replace(record, geometry=torus, maps=(model,), variances=variances))
 
     def _choose_chart(
         self, angles: Array, precision: float, wrapped: WrappedMap, new_rule: Callable[[], Rule]
@@ -179,36 +161,33 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
     @property
     def method_(self) -> str:
         """The method chosen: ``"sphere"`` or ``"wrapped"``."""
-        return "sphere" if isinstance(self._fitted_map(), TorusSpheres) else "wrapped"
+        return "wrapped" if self._record.spheres is None else "sphere"
 
     @property
     def mean_(self) -> Array:
         """The angles whose scores are all zero."""
-        return backend.to_backend(self._fitted_map().inverse(np.zeros(self._n_features_out)))
+        return backend.to_backend(self._record.inverse(np.zeros(self.n_components_)))
+
+    @property
+    def variance_(self) -> float:
+        """Mean squared distance on the torus from the training rows to their Fréchet mean."""
+        return self._record.variances.frechet
 
     @property
     def residual_variance_ratio_(self) -> Array:
         """Share of ``variance_`` that 1, 2, ... components leave, for up to ten of those kept."""
-        self._fitted_map()
-        return backend.to_backend(self._errors**2 / max(self.variance_, np.finfo(float).eps))
+        errors = self._record.variances.errors
+        return backend.to_backend(errors**2 / max(self.variance_, np.finfo(float).eps))
 
     @property
     def levels_(self) -> pd.DataFrame:
         """A row for each step down, from the full sphere to the circle. Wrapped PCA has none."""
-        self._fitted_map()
-        if self._levels is None or self._spheres is None:
-            return pd.DataFrame()
-        return self._levels.frame(self._spheres, self._variances)
-
-    def reconstruction_error(self, X: Any) -> Array:
-        """Return the distance on the torus, in radians, from each row to its reconstruction."""
-        self._fitted_map()
-        return self._apply(self._map.errors, X, None)
+        return self._record.level_table()
 
     def summary(self) -> Report:
         """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
         left = ", ".join(f"{share:.1%}" for share in self.residual_variance_ratio_.tolist())
-        title = f"Torus PCA of {self.n_samples_} rows of {self._map.n_inputs} angles"
+        title = f"Torus PCA of {self.n_samples_} rows of {self.n_features_in_} angles"
         method = f"Nested spheres, with center={self.center_!r} and order={self.order_!r}"
         if self.method_ == "wrapped":
             method = f"PCA of wrapped differences, with center={self.center_!r}"
@@ -216,26 +195,28 @@ class TorusPCA(AngleTransformer, Reconstructor, Sampler):
             f"{method}. Errors are measured on the torus. Share of its variance left after each "
             f"component: {left}."
         )
-        report = summarize(title, self._shares[: self._n_features_out], self._errors, self.levels_)
+        report = summarize(title, self._record, self.n_components_)
         return Report(title, [note, *report.parts])
 
 
-def _fit_sphere(chart: Chart, angles: Array, pns: PNS) -> tuple[TorusSpheres, dict[str, Any]]:
+def _fit_sphere(chart: Chart, angles: Array, pns: PNS) -> tuple[TorusScores, Record]:
     pns.fit(in_blocks(lambda block, _: chart.torus.forward(block), angles, chart.torus.n_outputs))
-    kept = ("_spheres", "_variances", "_shares", "_levels", "n_iter_")
-    fitted = {name: getattr(pns, name) for name in kept}
-    model = TorusSpheres(chart.torus, pns._spheres).truncate(pns.n_components_)
-    return model, fitted | {"center_": chart.center, "order_": chart.order}
+    record = replace(record_of(pns), chosen={"center": chart.center, "order": chart.order})
+    return TorusSpheres(chart.torus, record.nested_spheres).truncate(record.n_outputs), record
 
 
 def _fit_wrapped(
-    wrapped: WrappedMap, angles: Array, n_components: Any, most: int
-) -> tuple[TorusAxes, dict[str, Any]]:
+    wrapped: WrappedMap, angles: Array, options: TorusPCA, most: int
+) -> tuple[TorusScores, Record]:
     model, variances = fit_axes(wrapped, angles)
     shares = variances / (variances.sum() or 1.0)
-    fitted = {"_variances": variances, "_shares": shares, "n_iter_": 1}
-    no_spheres = dict.fromkeys(["_spheres", "_levels", "order_"])
-    return model.truncate(chosen_components(n_components, most, shares)), fitted | no_spheres
+    record = Record(
+        Euclidean(wrapped.n_outputs),
+        n_samples=len(angles),
+        variances=Variances(variances, shares),
+        chosen={"center": "gap" if options.center == "gap" else "mean", "order": None},
+    )
+    return model.truncate(chosen_components(options.n_components, most, shares)), record
 
 
 def _training_errors(model: TorusScores, angles: Array) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Sums over random patches as features."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 from scipy import sparse
@@ -7,10 +8,27 @@ from scipy import sparse
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer
-from geomstats_pns.geometry.sparse_map import SparseMap
+from geomstats_pns.core.geometry import Euclidean
+from geomstats_pns.core.record import Record
 from geomstats_pns.patches.drawing import draw_patches
 from geomstats_pns.patches.grid import read_rows, read_training_rows
-from geomstats_pns.validation import as_generator, check_finite, check_integer
+from geomstats_pns.validation import as_generator, as_rows, check_finite, check_integer
+
+
+@dataclass(frozen=True, eq=False)
+class Images(Euclidean):
+    """Rows that may come flat, or in the shape ``dims`` of their grid."""
+
+    dims: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the grid."""
+        return self.dims
+
+    def read(self, X: Any, min_rows: int = 1) -> Array:
+        """Return flat rows."""
+        return as_rows(read_rows(X, self.dims)[0], min_rows=min_rows, lazy=True)
 
 
 class PatchProjection(MapTransformer):
@@ -59,9 +77,6 @@ class PatchProjection(MapTransformer):
     (3, 64)
     """
 
-    _map: SparseMap
-    data_dims_: tuple[int, ...]
-
     def __init__(
         self,
         n_components: int = 100,
@@ -103,14 +118,15 @@ class PatchProjection(MapTransformer):
         if not backend.is_dask(rows):
             check_finite(rows)
         patches = draw_patches(grid, n_components, as_generator(self.random_state))
-        self._commit(X, patches, data_dims_=grid.dims)
-        return self
+        return self._commit(X, Record(Images(patches.n_inputs, grid.dims), (patches,)))
 
     @property
     def components_(self) -> sparse.csr_array:
         """The projection matrix, with a row per patch."""
-        self._fitted_map()
-        return self._map.to_matrix()
+        patches: Any = self._record.maps[0]
+        return patches.to_matrix()
 
-    def _read(self, X: Any, *, min_rows: int = 1) -> Array:
-        return super()._read(read_rows(X, self.data_dims_)[0], min_rows=min_rows)
+    @property
+    def data_dims_(self) -> tuple[int, ...]:
+        """The shape of a row."""
+        return self._record.geometry.shape

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
 from geomstats_pns.base import MapTransformer
-from geomstats_pns.geometry.maps import FrozenMap
-from geomstats_pns.learning.nested import SpheresEstimator
-from geomstats_pns.learning.reducer import SphereReducer, SphereTransformer
+from geomstats_pns.core.record import record_of
+from geomstats_pns.learning.reducer import Reducer
+from geomstats_pns.learning.scikit_pns import ExtrinsicPNS
 from geomstats_pns.plotting.canvas import ACCENT, Coloring, dot_size
-from geomstats_pns.plotting.models import in_memory, list_steps, spheres_of
+from geomstats_pns.plotting.models import in_memory, list_steps
 from geomstats_pns.validation import as_rows
 
 # Odd, so that the middle point is the mean.
@@ -36,9 +37,9 @@ class Steps:
         steps = list_steps(model)
         for index in range(len(steps) - 1):
             adapter, reducer = steps[index : index + 2]
-            if isinstance(adapter, adapter_type) and isinstance(reducer, SphereTransformer):
-                adapter._fitted_map()
-                reducer._fitted_map()
+            if isinstance(adapter, adapter_type) and isinstance(reducer, Reducer | ExtrinsicPNS):
+                check_is_fitted(adapter)
+                check_is_fitted(reducer)
                 return cls(model[:index] if index else None, adapter, reducer)
         raise TypeError(
             f"Pass a fitted pipeline in which {adapter_type.__name__} comes just before PNS, "
@@ -59,18 +60,16 @@ class Steps:
         return list(getattr(self.adapter, "feature_names_in_", fallback))
 
 
-def principal_circle(reducer: SpheresEstimator | SphereReducer) -> np.ndarray:
+def principal_circle(reducer: Reducer | ExtrinsicPNS) -> np.ndarray:
     """Return unit vectors once round the first component, with the mean in the middle."""
     turn = np.linspace(-math.pi, math.pi, _N_POINTS)
-    frozen_map: FrozenMap = reducer._fitted_map()
-    if (spheres := spheres_of(reducer)) is not None:
+    record = record_of(reducer)
+    if (spheres := record.spheres) is not None:
         return spheres.truncate(1).inverse(turn[:, None] * spheres.scales[0])
-    assert isinstance(reducer, SphereReducer)
+    scores = np.zeros((_N_POINTS, record.n_outputs))
     # Whitened scores are not in radians.
-    radians = math.sqrt(reducer._variances[0])
-    scores = np.zeros((_N_POINTS, frozen_map.n_outputs))
-    scores[:, 0] = turn * (reducer._score_spreads()[0] / radians if radians else 0)
-    return frozen_map.inverse(scores)
+    scores[:, 0] = turn * record.linear.gains[0]
+    return record.maps[-1].inverse(scores)
 
 
 def split_at_jumps(curve: np.ndarray, period: float) -> np.ndarray:

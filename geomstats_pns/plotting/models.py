@@ -5,13 +5,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from geomstats.geometry.pre_shape import PreShapeSpace
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
+from geomstats_pns.core.record import has_record, record_of
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.spaces import ShapeToSphere
+from geomstats_pns.spaces.places import Places
+from geomstats_pns.spaces.shapes import Shapes
+from geomstats_pns.spaces.torus import Torus
 from geomstats_pns.validation import check_integer
 
 
@@ -51,7 +54,7 @@ def shape_steps(model: Any) -> tuple[Any, Callable[[np.ndarray], Any]]:
             continue
         if isinstance(before, ShapeToSphere):
             return step, partial(_landmarks, before, step)
-        if isinstance(getattr(step, "space", None), PreShapeSpace):
+        if isinstance(record_of(step).geometry, Shapes):
             return step, step.inverse_transform
     raise TypeError(
         "Pass a PNS, ExactPGA or TangentPCA that was fitted on a PreShapeSpace, or a pipeline in "
@@ -78,7 +81,7 @@ def shares_of(reducer: Any) -> np.ndarray:
 
 def spheres_of(reducer: Any) -> NestedSpheres | None:
     """Return a fitted reducer's nested spheres, or None if its components are straight."""
-    return getattr(reducer, "_spheres", None)
+    return record_of(reducer).spheres if has_record(reducer) else None
 
 
 def score_spreads(reducer: Any) -> np.ndarray:
@@ -98,8 +101,11 @@ def score_range(reducer: Any) -> np.ndarray:
 
 def angle_period(model: Any) -> float | None:
     """Return a full turn in the unit of the model's raw rows, if they are angles."""
-    frozen_map = getattr(list_steps(model)[0], "_map", None)
-    return getattr(getattr(frozen_map, "torus", frozen_map), "period", None)
+    first = list_steps(model)[0]
+    geometry = record_of(first).geometry if has_record(first) else None
+    if isinstance(geometry, Places):
+        return geometry.chart.period
+    return geometry.period if isinstance(geometry, Torus) else None
 
 
 def read_pair(components: Any, reducer: Any) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
@@ -53,7 +54,8 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
     'Longitude'
     """
     steps = Steps.of(model, LatLonToSphere)
-    fitted, circle = steps.adapter._map, principal_circle(steps.reducer)
+    fitted: Any = record_of(steps.adapter).maps[0]
+    circle = principal_circle(steps.reducer)
     points = None if X is None else fitted.forward(steps.rows(X))
     coloring = Coloring(labels, 0 if points is None else len(points))
     ax = axes_or_new(ax, (7.0, 4.4))

@@ -8,11 +8,14 @@ from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
+from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.maps import forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
-from geomstats_pns.learning.nested import NestedEstimator
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below
 from geomstats_pns.plotting.globe import Globe
@@ -129,10 +132,12 @@ def _directions(model: Any, main: Any, X: Any) -> Any:
     """Return the rows as the last step sees them: adapted, checked and, for shapes, aligned."""
     if isinstance(model, Pipeline) and len(model) > 1:
         X = model[:-1].transform(X)
-    rows, width = main._read(X), main.n_features_in_
+    record = record_of(main)
+    rows, width = record.geometry.read(X), record.geometry.width
     if rows.shape[1] != width:
         raise ValueError(f"X has {rows.shape[1]} columns, but the model was fitted on {width}.")
-    return main._check_block(backend.to_host(rows) if backend.is_tensor(rows) else rows, 0)
+    rows = record.geometry.check(backend.to_host(rows) if backend.is_tensor(rows) else rows, 0)
+    return forward_through(record.maps[:-1], rows)
 
 
 def _project(rows: Any, frame: np.ndarray) -> np.ndarray:
@@ -141,7 +146,7 @@ def _project(rows: Any, frame: np.ndarray) -> np.ndarray:
 
 def _basis(model: Any) -> np.ndarray:
     """Return columns: towards the mean on the first component, along it, then the later axes."""
-    if isinstance(model, NestedEstimator):
+    if isinstance(model, PNS | IntrinsicPNS | ExtrinsicPNS):
         return backend.to_host(model.basis_)
     if not isinstance(model, ExactPGA | TangentPCA):
         raise TypeError(
@@ -170,7 +175,7 @@ def _features(model: Any) -> dict[str, np.ndarray]:
     if isinstance(model, FrechetMean):
         return {"Fréchet mean": backend.to_host(model.estimate_).reshape(1, -1)}
     basis, around = _basis(model), _AROUND[:, None]
-    if isinstance(model, NestedEstimator):
+    if isinstance(model, PNS | IntrinsicPNS | ExtrinsicPNS):
         circle = NestedSpheres(basis, backend.to_host(model.radii_), 1)
         return {
             "PNS circle": circle.inverse(around * circle.scales[0]),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry.simplex import close
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle
@@ -51,7 +52,7 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
     points = None if X is None else close(steps.rows(X)) @ _CORNERS
     coloring = Coloring(labels, 0 if points is None else len(points))
     circle = principal_circle(steps.reducer)
-    curve = steps.adapter._map.inverse(circle) @ _CORNERS
+    curve = record_of(steps.adapter).inverse(circle) @ _CORNERS
     # A curve along an edge is outside the orthant by rounding alone.
     visible = np.where((circle < -1e-9).any(axis=1, keepdims=True), np.nan, curve)
 

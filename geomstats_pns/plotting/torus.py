@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
+from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry.torus import TorusMap, WrappedMap, to_range
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below
@@ -103,18 +104,20 @@ def _first_component(reducer: Any, torus: TorusMap | WrappedMap) -> np.ndarray:
     if isinstance(torus, TorusMap):
         return torus.inverse(principal_circle(reducer))
     scores = _STANDARD_STEPS[:, None] * float(reducer.explained_variance_[0]) ** 0.5
-    return reducer._fitted_map().truncate(1).inverse(scores)
+    model: Any = record_of(reducer).maps[0]
+    return model.truncate(1).inverse(scores)
 
 
 def _steps_and_map(model: Any) -> tuple[Steps, TorusMap | WrappedMap]:
     for index, step in enumerate(list_steps(model)):
         if isinstance(step, TorusPCA):
-            step._fitted_map()
-            return Steps(model[:index] if index else None, step, step), step._map.torus
+            fitted: Any = record_of(step).maps[0]
+            return Steps(model[:index] if index else None, step, step), fitted.torus
     if not isinstance(model, Pipeline):
         raise TypeError(f"Pass a fitted TorusPCA or pipeline, not {type(model).__name__}.")
     steps = Steps.of(model, TorusToSphere)
-    return steps, steps.adapter._map
+    fitted = record_of(steps.adapter).maps[0]
+    return steps, fitted
 
 
 def _indices(columns: Sequence[int | str] | None, names: list[str]) -> list[int]:

@@ -4,19 +4,26 @@ from typing import Any
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.base import InvertibleTransformer, in_blocks
-from geomstats_pns.fitting.directions import read_directions, split
-from geomstats_pns.fitting.mean import MAX_ITER, TOL, frechet_mean
-from geomstats_pns.geometry import sphere
-from geomstats_pns.validation import check_columns, check_directions
-from geomstats_pns.validation import column_label as column_label
+from geomstats_pns.base import MapTransformer, in_blocks
 
 
-class Adapter(InvertibleTransformer):
-    """Maps one kind of data to unit vectors and back, and measures it in its own geometry.
+class Adapter(MapTransformer):
+    """Maps one kind of data to unit vectors and back, and measures it in its own geometry."""
 
-    That geometry is the sphere's, unless a subclass overrides ``_distances`` and ``variance``.
-    """
+    def inverse_transform(self, X: Any) -> Array:
+        """Map unit vectors back to rows like those given to ``fit``.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_outputs]
+            Points of the sphere, as from ``transform``.
+
+        Returns
+        -------
+        rows : array, shape=[n_samples, ...]
+            In the layout, unit and range seen in ``fit``. Landmarks are centred and of unit size.
+        """
+        return self._invert(X, are_directions=True)
 
     def distance(self, A: Any, B: Any) -> Array:
         """Measure how far each row of ``A`` is from the same row of ``B``.
@@ -31,7 +38,9 @@ class Adapter(InvertibleTransformer):
         distances : array, shape=[n_samples]
             In radians, in the data's own geometry.
         """
-        rows_a, rows_b = self._read_like_fitted(A), self._read_like_fitted(B)
+        geometry, names = self._record.geometry, self._record.feature_names
+        # Rows need no column names, which inverse_transform drops.
+        rows_a, rows_b = (self._read_new(each, need_names=False) for each in (A, B))
         if backend.is_dask(rows_a) or backend.is_dask(rows_b):
             raise TypeError("distance takes rows that are in memory. Call compute() first.")
         if len(rows_a) != len(rows_b) and 1 not in (len(rows_a), len(rows_b)):
@@ -46,8 +55,8 @@ class Adapter(InvertibleTransformer):
 
         def measure(block: Array, first_row: int) -> Array:
             start = first_row if len(rows_b) > 1 else 0
-            others = self._check_block(rows_b[start : start + len(block)], start)
-            return self._distances(self._check_block(block, first_row), others)
+            others = geometry.check(rows_b[start : start + len(block)], start, names)
+            return geometry.distance(geometry.check(block, first_row, names), others)
 
         return in_blocks(measure, rows_a, None)
 
@@ -64,23 +73,9 @@ class Adapter(InvertibleTransformer):
         variance : float
             In squared radians.
         """
-        rows = backend.without_gradient(self._read_like_fitted(X))
-        width = self._map.n_outputs
-        points = self._apply_to_rows(self._map.forward, rows, width)
+        geometry = self._record.geometry
         with backend.undisturbed():
-            mean = frechet_mean(read_directions(split(points), width), None, TOL, MAX_ITER)
-        return float(mean.variance)
-
-    def _distances(self, block_a: Array, block_b: Array) -> Array:
-        """Return the distances between checked, flat rows. ``block_b`` may have just one."""
-        return sphere.dist(self._map.forward(block_a), self._map.forward(block_b))
-
-    def _read_like_fitted(self, X: Any) -> Array:
-        """Return flat rows. They need no column names, which ``inverse_transform`` drops."""
-        self._fitted_map()
-        rows = self._read(X)
-        check_columns(self, X, rows.shape[1], need_names=False)
-        return rows
-
-    def _check_coordinates(self, block: Array, first_row: int) -> Array:
-        return check_directions(block, first_row)[0]
+            sample = geometry.sample(
+                self._read_new(X, need_names=False), self._record.feature_names
+            )
+            return float(geometry.mean(sample).variance)

@@ -1,6 +1,7 @@
 """Compositions to the sphere and back."""
 
 import numbers
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +10,26 @@ from sklearn.utils import Tags
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import split
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.sphere import MappedSphere
 from geomstats_pns.validation import as_rows, check_finite, column_label, column_names, warn
 
 # Fewer rows than this can add up to a round number by chance.
 _CONVINCING_ROWS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Compositions(MappedSphere):
+    """Non-negative parts, measured on the sphere of their powers."""
+
+    def check(self, block: Array, first_row: int, names: Any = None) -> Array:
+        """Refuse rows that are not compositions."""
+        check_parts(block, first_row, names)
+        return block
 
 
 class CompositionToSphere(OneToOneFeatureMixin, Adapter):
@@ -40,8 +53,6 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
     >>> adapter.inverse_transform([[0.6, 0.8, -0.1]])
     array([[0.36, 0.64, 0.  ]])
     """
-
-    _map: SimplexMap
 
     def __init__(self, power: float = 0.5) -> None:
         self.power = power
@@ -67,12 +78,8 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
         rows, names = split(parts), column_names(X)
         list(rows.numbered().each(_check_numbered, names))
         _warn_of_layout(rows, names)
-        self._commit(X, SimplexMap(parts.shape[1], float(power)))
-        return self
-
-    def _check_block(self, block: Array, first_row: int) -> Array:
-        check_parts(block, first_row, getattr(self, "feature_names_in_", None))
-        return block
+        chart = SimplexMap(parts.shape[1], float(power))
+        return self._commit(X, Record(Compositions(chart), (chart,)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

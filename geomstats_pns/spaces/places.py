@@ -1,22 +1,37 @@
 """Latitude and longitude to the sphere and back."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import split
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.spaces import units
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.headers import latitude_column, latitude_column_if_named
+from geomstats_pns.spaces.sphere import MappedSphere
 from geomstats_pns.validation import as_rows, check_choice, check_finite, column_names, warn
 
 _ORDERS = ("latlon", "lonlat")
 # A right angle in radians, rounded to three decimals, is this far past the pole.
 _ROUNDING = 5e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Places(MappedSphere):
+    """Latitudes and longitudes, measured along great circles."""
+
+    chart: LatLonMap
+
+    def check(self, block: Array, first_row: int, names: Any = None) -> Array:
+        """Refuse rows that are not places."""
+        _survey((block, first_row), self.chart.period, self.chart.latitude_column)
+        return block
 
 
 class LatLonToSphere(Adapter):
@@ -46,8 +61,6 @@ class LatLonToSphere(Adapter):
     >>> adapter.inverse_transform([[0, -1, 1]]).round(3)
     array([[270.,  45.]])
     """
-
-    _map: LatLonMap
 
     def __init__(
         self, unit: str | None = None, *, order: str | None = None, range_start: float | None = None
@@ -93,28 +106,25 @@ class LatLonToSphere(Adapter):
                 "These places are read as degrees, but all are small enough to be radians. "
                 'Set unit="radians" or unit="degrees".'
             )
-        self._commit(X, LatLonMap(period, column, float(middle)))
-        return self
+        chart = LatLonMap(period, column, float(middle))
+        return self._commit(X, Record(Places(chart), (chart,)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return ``x``, ``y`` and ``z``. Any ``input_features`` must be those seen in ``fit``."""
         super().get_feature_names_out(input_features)
         return np.array(["x", "y", "z"], dtype=object)
 
-    def _read(self, X: Any, *, min_rows: int = 1) -> Array:
+    def _read_new(self, X: Any, *, need_names: bool = True) -> Array:
+        chart: Any = self._record.maps[0]
         # A fit without names has none to compare these with.
         if self.order is None and not hasattr(self, "feature_names_in_"):
             names = column_names(X)
-            if names and latitude_column_if_named(names) not in (None, self._map.latitude_column):
+            if names and latitude_column_if_named(names) not in (None, chart.latitude_column):
                 raise ValueError(
                     f"The columns of X are {names}, but the fit had the latitude in column "
-                    f"{self._map.latitude_column}. Swap them."
+                    f"{chart.latitude_column}. Swap them."
                 )
-        return super()._read(X, min_rows=min_rows)
-
-    def _check_block(self, block: Array, first_row: int) -> Array:
-        _survey((block, first_row), self._map.period, self._map.latitude_column)
-        return block
+        return super()._read_new(X, need_names=need_names)
 
 
 def _survey(numbered_block: tuple[Array, int], period: float, column: int) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Rows of angles to the sphere and back."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -9,11 +11,15 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer
+from geomstats_pns.core.geometry import Geometry, Sample
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import as_float64, split
+from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.fitting.rules import Rule
-from geomstats_pns.geometry.torus import TorusMap, torus_dist
+from geomstats_pns.geometry.circle import circle_mean, wrap
+from geomstats_pns.geometry.torus import WrappedMap, to_range, torus_dist
 from geomstats_pns.spaces import torus_charts, units
-from geomstats_pns.spaces.adapter import Adapter, column_label
+from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.torus_charts import Chart, best_chart, keeps_angles
 from geomstats_pns.validation import (
     as_rows,
@@ -21,6 +27,7 @@ from geomstats_pns.validation import (
     check_finite,
     check_integer,
     check_memory,
+    column_label,
 )
 
 MAX_ANGLES = 2047
@@ -30,6 +37,65 @@ MAX_ANGLES = 2047
 _TRIAL_TOL, _TRIAL_MAX_ITER = 1e-6, 200
 
 
+@dataclass(frozen=True, eq=False)
+class Torus(Geometry):
+    """Rows of angles, measured by their wrapped differences in radians.
+
+    ``period`` is a full turn, and angles are given back within half a turn of their ``middles``.
+    """
+
+    period: float
+    middles: np.ndarray
+    is_unit_given: bool
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a row."""
+        return self.middles.shape
+
+    @property
+    def dim(self) -> int:
+        """The number of angles."""
+        return len(self.middles)
+
+    def check(self, block: Array, first_row: int, names: Any = None) -> Array:
+        """Refuse NaN and, unless their unit was given, angles that look like degrees."""
+        _check_angles(block, first_row, self.is_unit_given, names)
+        return block
+
+    def sample(self, rows: Array, names: Any = None) -> Sample:
+        """Check the angles, and hold them in memory."""
+        return Sample(self, self.check(_in_memory(rows), 0, names))
+
+    def mean(
+        self,
+        sample: Sample,
+        weights: Array | None = None,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+    ) -> Mean:
+        """Return the circular mean of each column."""
+        radians = wrap(sample.rows * (math.tau / self.period))
+        weights = None if weights is None else backend.like(weights, radians)
+        means, are_unique = zip(*(circle_mean(each, weights) for each in radians.T), strict=True)
+        point = to_range(np.array(means), self.period, self.middles)
+        squares = backend.squared_norms(self.log(sample.rows, point))
+        variance = squares.mean() if weights is None else squares @ weights
+        return Mean(point, float(variance), all(are_unique))
+
+    def log(self, rows: Array, base_point: np.ndarray) -> Array:
+        """Return the wrapped differences."""
+        return WrappedMap(self.period, base_point, self.middles).forward(rows)
+
+    def exp(self, vectors: Array, base_point: np.ndarray) -> Array:
+        """Return the angles that lie these radians from the base point."""
+        return WrappedMap(self.period, base_point, self.middles).inverse(vectors)
+
+    def distance(self, rows_a: Array, rows_b: Array) -> Array:
+        """Return the length of the wrapped differences."""
+        return torus_dist(rows_a, rows_b, self.period)
+
+
 class AngleTransformer(MapTransformer):
     """A transformer of rows of angles: how it reads them, and how it chooses its map."""
 
@@ -37,7 +103,6 @@ class AngleTransformer(MapTransformer):
     range_start: float | None
     center: str
     order: str
-    _is_unit_given: bool
 
     def _read_sample(self, X: Any, min_rows: int = 1) -> tuple[Array, float]:
         """Return checked float64 angles as one array of the backend, and the precision of ``X``."""
@@ -67,10 +132,15 @@ class AngleTransformer(MapTransformer):
             sample = torus_charts.trial_rows(angles)
             return best_chart(charts, sample, n_components, new_rule) if charts else None
 
-    def _check_block(self, block: Array, first_row: int) -> Array:
-        names = getattr(self, "feature_names_in_", None)
-        _check_angles(block, first_row, self._is_unit_given, names)
-        return block
+    @property
+    def center_(self) -> str:
+        """The centring chosen."""
+        return self._record.chosen["center"]
+
+    @property
+    def order_(self) -> str | None:
+        """The order chosen."""
+        return self._record.chosen["order"]
 
 
 def lost_angles(n_angles: int, remedy: str) -> ValueError:
@@ -149,8 +219,6 @@ class TorusToSphere(AngleTransformer, Adapter):
            [ 10.,  70.]])
     """
 
-    _map: TorusMap
-
     def __init__(
         self,
         unit: str | None = None,
@@ -190,14 +258,6 @@ class TorusToSphere(AngleTransformer, Adapter):
         new_rule()
         if (chart := self._best_chart(angles, precision, count, new_rule)) is None:
             raise lost_angles(dim, "Use TorusPCA, which keeps every angle.")
-        chosen = {"center_": chart.center, "order_": chart.order}
-        self._commit(X, chart.torus, _is_unit_given=self.unit is not None, **chosen)
-        return self
-
-    def variance(self, X: Any) -> float:
-        """Return the sum of the columns' mean squared radians from their circular means."""
-        angles = self._check_block(_in_memory(self._read_like_fitted(X)), 0)
-        return float(torus_charts.column_centers(angles, self._map.period, "mean")[1].sum())
-
-    def _distances(self, block_a: Array, block_b: Array) -> Array:
-        return torus_dist(block_a, block_b, self._map.period)
+        torus = Torus(chart.torus.period, chart.torus.middles, self.unit is not None)
+        chosen = {"center": chart.center, "order": chart.order}
+        return self._commit(X, Record(torus, (chart.torus,), chosen=chosen))

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from geomstats_pns.storage.schema import ATTRIBUTES, ESTIMATORS, FORMAT, VERSION, name_of
-from geomstats_pns.storage.values import Encoder, decode_each
+from geomstats_pns.base import adopt
+from geomstats_pns.core.record import record_of
+from geomstats_pns.storage.migrations import upgraded
+from geomstats_pns.storage.schema import ESTIMATORS, FORMAT, VERSION, name_of
+from geomstats_pns.storage.values import Encoder, decode, decode_each
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -74,7 +76,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             header, arrays = _read(file)
             if header["version"] <= VERSION:
-                return _build(header, arrays)
+                return _build(upgraded(header, arrays), arrays)
         except MemoryError:
             raise
         # Damage shows as any of a dozen errors of zipfile, its codecs, NumPy and json.
@@ -96,8 +98,7 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
             f"save(model, path) takes one of {', '.join(ESTIMATORS)}; got {type(model).__name__}. "
             "Save a pipeline step by step, and other estimators with joblib or skops."
         )
-    check_is_fitted(model)
-    parameters = {}
+    record, parameters = record_of(model), {}
     for key, value in model.get_params(deep=False).items():
         try:
             parameters[key] = encoder.encode(value)
@@ -105,29 +106,19 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
             raise TypeError(
                 f"{key} cannot be saved. {error} Replace it with set_params, which keeps the fit."
             ) from None
-    state = {key: getattr(model, ATTRIBUTES[key]) for key in ESTIMATORS[name][1]}
     return {
         "format": FORMAT,
         "version": VERSION,
         "release": version("geomstats-pns"),
         "estimator": name,
         "parameters": parameters,
-        "feature_names": encoder.encode(getattr(model, "feature_names_in_", None)),
-        "state": encoder.encode_each(state),
+        "record": encoder.encode(record),
     }
 
 
 def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
-    kind, keys = ESTIMATORS[header["estimator"]]
-    model = kind(**decode_each(header["parameters"], arrays))
-    state = decode_each(header["state"], arrays)
-    vars(model).update({ATTRIBUTES[key]: state[key] for key in keys})
-    if header["feature_names"] is not None:
-        model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
-    if "embedding" in keys:
-        # The paper's frames are worked out again on first use.
-        model._cache = {}
-    return model
+    model = ESTIMATORS[header["estimator"]](**decode_each(header["parameters"], arrays))
+    return adopt(model, decode(header["record"], arrays))
 
 
 def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

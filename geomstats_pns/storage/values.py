@@ -47,8 +47,7 @@ class Encoder:
         if isinstance(value, dict):
             return {"type": "dict", "items": self.encode_each(value)}
         if name := name_of(type(value), RECORDS):
-            fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
-            named = dict(zip(RECORDS[name][1], fields, strict=True))
+            named = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"type": name} | self.encode_each(named)
         if isinstance(value, Manifold):
             return _encode_space(value)
@@ -98,8 +97,8 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             random_state = np.random.RandomState(_bit_generator(state))
             random_state.set_state(state)
             return random_state
-    kind, names = RECORDS[node["type"]]
-    record = kind(*(decode(node[name], arrays) for name in names))
+    fields = {name: value for name, value in node.items() if name != "type"}
+    record = RECORDS[node["type"]](**decode_each(fields, arrays))
     if isinstance(record, SparseMap):
         # SciPy's product trusts its indices.
         record.to_matrix().check_format(full_check=True)

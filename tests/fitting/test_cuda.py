@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
+from geomstats_pns.core.record import record_of
 from geomstats_pns.fitting import cost, geodesic, level, mean, offsets, scatter, scores
 from geomstats_pns.geometry.nested import NestedSpheres
 from tests.samples import arcs, close
@@ -29,7 +30,7 @@ def fake():
 
 @pytest.fixture(scope="module")
 def maps():
-    return [kind(n_components=3).fit(POINTS)._map for kind in KINDS]
+    return [record_of(kind(n_components=3).fit(POINTS)).maps[-1] for kind in KINDS]
 
 
 def test_fake_tensors_catch_a_slip(fake):

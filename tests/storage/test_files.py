@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import os
 import pickle
@@ -28,6 +27,7 @@ from tests.samples import close
 from tests.storage.write_files import behaviour
 
 KEPT_FILES = sorted(Path(__file__).parent.glob("version_*/*.npz"))
+OLD_FILES = [file for file in KEPT_FILES if file.parent.name != f"version_{VERSION}"]
 TRANSFORMERS = [name for name, (model, _) in CASES.items() if not isinstance(model, Pipeline)]
 
 
@@ -61,7 +61,7 @@ def assert_same(actual, expected):
         for pair in zip(actual, expected, strict=True):
             assert_same(*pair)
     elif is_tensor(expected) or getattr(expected, "dtype", None) == np.float64:
-        close(actual, expected, 1e-15)
+        np.testing.assert_allclose(to_host(actual), to_host(expected), rtol=0, atol=1e-15)
     else:
         assert_equal(actual, expected)
 
@@ -92,16 +92,10 @@ def test_a_mean_survives(space, path):
     assert (type(loaded.space), loaded.space_.shape) == (type(space), model.space_.shape)
 
 
-@pytest.mark.parametrize("name", RECORDS)
-def test_the_schema_names_every_field_of_a_record(name):
-    kind, names = RECORDS[name]
-    assert len(names) == len(dataclasses.fields(kind))
-
-
 def test_every_public_transformer_can_be_saved():
     public = [getattr(geomstats_pns, name) for name in geomstats_pns.__all__]
     kinds = {kind for kind in public if isinstance(kind, type) and issubclass(kind, MapTransformer)}
-    assert kinds <= {kind for kind, _ in ESTIMATORS.values()}
+    assert kinds <= set(ESTIMATORS.values())
 
 
 @pytest.mark.parametrize("file", KEPT_FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
@@ -112,6 +106,12 @@ def test_a_kept_file_does_what_it_did_when_it_was_written(file):
         close(results[key], expected, 1e-12)
     if hasattr(model, "summary"):
         assert "variance share" in repr(model.summary())
+
+
+@pytest.mark.parametrize("file", OLD_FILES, ids=lambda file: file.stem)
+def test_an_old_file_saved_again_is_the_same_model(file, path):
+    model = load(file)
+    assert_same_fit(reloaded(model, path), model)
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
@@ -234,7 +234,7 @@ def test_a_changed_byte_is_harmless_or_gives_a_clear_error(path):
         lambda path: rewrite(path, {"array_2": np.full(1000, 10**9)}),
         lambda path: rewrite(path, format="other"),
         lambda path: rewrite(path, estimator="pathlib.Path"),
-        lambda path: rewrite(path, state={}),
+        lambda path: rewrite(path, record={}),
     ],
 )
 def test_a_damaged_or_foreign_file_gets_a_clear_error(spoil, path):
@@ -260,7 +260,9 @@ def test_what_cannot_be_saved_is_refused_before_anything_is_written(path):
     with pytest.raises(TypeError, match=r"got Pipeline\. Save a pipeline step by step"):
         save(fitted("places_pipeline")[0], path)
     with pytest.raises(TypeError, match=r"space cannot be saved.*set_params"):
-        save(PNS(Hypersphere(4).equip_with_metric(OwnMetric)).fit(points()), path)
+        save(
+            PNS().fit(points()).set_params(space=Hypersphere(4).equip_with_metric(OwnMetric)), path
+        )
     with pytest.raises(FileNotFoundError, match="Create it first"):
         save(fitted("pca")[0], path / "model.npz")
     with pytest.raises(ValueError, match="not a regular file"):

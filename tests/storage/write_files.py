@@ -1,10 +1,9 @@
-"""Write a model of every class in the current format: python -m tests.storage.write_files
+"""Write the missing samples of the current format: python -m tests.storage.write_files
 
 Each is saved beside what it then did. Once a format is released, its folder never changes.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -44,9 +43,10 @@ def behaviour(model, rows):
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / f"version_{VERSION}"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for name, model, rows in models():
+        if (folder / f"{name}.npz").exists():
+            continue
         save(model, folder / f"{name}.npz")
         rows = np.asarray(rows)[:2]
         record = {"rows": rows} | behaviour(model, rows)

@@ -1,0 +1,99 @@
+"""Plain sums and products, each written the way that NumPy or torch runs quickest."""
+
+import math
+import sys
+
+import numpy as np
+from scipy import sparse
+
+from geomstats_pns.backend.dispatch import Array, is_tensor, namespace
+
+# Up to this width, a triangular matrix product beats NumPy's cumsum, which works row by row.
+_SHORT_ROW = 32
+
+
+def squared_norms(rows: Array) -> Array:
+    """Return the sum of squares along the last axis, without a temporary of the rows' size."""
+    if is_tensor(rows):
+        if rows.requires_grad:
+            return (rows * rows).sum(-1)
+        return sys.modules["torch"].linalg.vector_norm(rows, dim=-1).square()
+    if not isinstance(rows, np.ndarray):
+        return rows.power(2) @ np.ones(rows.shape[1], rows.dtype)
+    if rows.shape[-1] <= 8 and rows.size > 2048:
+        with np.errstate(over="ignore"):
+            return np.square(rows) @ np.ones(rows.shape[-1], rows.dtype)
+    return np.einsum("...i,...i->...", rows, rows)
+
+
+def has_finite_norm(array: Array) -> bool:
+    """Tell whether the sum of squares is finite: the quickest proof that every entry is."""
+    if is_tensor(array):
+        return bool(sys.modules["torch"].linalg.vector_norm(array.detach()).isfinite())
+    flat = array.ravel("K")
+    return math.isfinite(np.vdot(flat, flat))
+
+
+def norms(rows: Array) -> Array:
+    """Return the length along the last axis. Its gradient at zero is zero."""
+    if is_tensor(rows):
+        return sys.modules["torch"].linalg.vector_norm(rows, dim=-1)
+    return np.sqrt(squared_norms(rows))
+
+
+def squared_column_norms(matrix: Array) -> Array:
+    """Return the sum of squares down each column."""
+    return matrix.square().sum(0) if is_tensor(matrix) else np.einsum("ij,ij->j", matrix, matrix)
+
+
+def project(rows: Array, columns: Array) -> Array:
+    """Return ``rows @ columns``, laid out so that work on single columns of the result is fast."""
+    if isinstance(rows, np.ndarray) and rows.ndim == 2 and columns.shape[1] <= _SHORT_ROW:
+        return (columns.T @ rows.T).T
+    return rows @ columns
+
+
+def thin_product(few_rows: Array, matrix: Array) -> Array:
+    """Return ``few_rows @ matrix``."""
+    if isinstance(matrix, np.ndarray) and len(few_rows) == 2 and matrix.size > 2**18:
+        # A matrix product first repacks the large operand, which costs more than reading it twice.
+        return np.array([row @ matrix for row in few_rows])
+    return few_rows @ matrix
+
+
+def gram(rows: Array) -> Array:
+    """Return ``rows.T @ rows``."""
+    if sparse.issparse(rows):
+        return (rows.T @ rows).toarray()
+    if isinstance(rows, np.ndarray) and rows.shape[1] <= 16 and len(rows) > 512:
+        # NumPy would call BLAS's symmetric product, which is several times slower on thin input.
+        return rows.T @ rows.copy(order="K")
+    return rows.T @ rows
+
+
+def running_sum(rows: Array) -> Array:
+    """Return the cumulative sum along the last axis."""
+    width = rows.shape[-1]
+    if isinstance(rows, np.ndarray) and width <= _SHORT_ROW and rows.size > 1024:
+        return project(rows, np.tri(width, dtype=rows.dtype).T)
+    return rows.cumsum(-1)
+
+
+def sin_cos(angles: Array) -> tuple[Array, Array]:
+    """Return the sines and the cosines."""
+    if isinstance(angles, np.ndarray) and angles.dtype == np.float64 and angles.size > 512:
+        # NumPy vectorises the tangent in float64, but neither of these.
+        tangents = np.tan(0.5 * angles)
+        doubled = 2 / (1 + tangents * tangents)
+        return tangents * doubled, doubled - 1
+    return namespace(angles).sin(angles), namespace(angles).cos(angles)
+
+
+def products_from(factors: Array) -> Array:
+    """Return, along the last axis, the product from each entry on, and a final 1."""
+    if is_tensor(factors):
+        ones = factors.new_ones((*factors.shape[:-1], 1))
+        return sys.modules["torch"].cat([ones, factors.flip(-1)], -1).cumprod(-1).flip(-1)
+    products = np.ones((*factors.shape[:-1], factors.shape[-1] + 1), factors.dtype)
+    factors[..., ::-1].cumprod(-1, out=products[..., -2::-1])
+    return products

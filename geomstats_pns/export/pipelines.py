@@ -1,0 +1,27 @@
+"""The steps of a model that is to be exported."""
+
+from typing import Any
+
+from sklearn.base import TransformerMixin
+from sklearn.pipeline import Pipeline
+
+from geomstats_pns.core.record import has_record
+
+
+def transformers_of(model: Any, job: str) -> list[Any]:
+    """Return the steps of a pipeline, or the model alone. All must be ours."""
+    steps = [step for step in _flatten(model) if step is not None and step != "passthrough"]
+    for step in steps or [model]:
+        if not (has_record(step) and isinstance(step, TransformerMixin)):
+            raise TypeError(
+                f"{job} takes a transformer of geomstats_pns, or a pipeline of them, and "
+                f"{type(step).__name__} is not one. Slice the pipeline, as in pipeline[:-1], to "
+                "leave other steps out."
+            )
+    return steps
+
+
+def _flatten(model: Any) -> list[Any]:
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [leaf for _, step in model.steps for leaf in _flatten(step)]

@@ -1,0 +1,105 @@
+"""From a sample to the record of nested spheres: the estimators' one way into those solvers."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from geomstats_pns import backend
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.levels import Levels
+from geomstats_pns.core.record import Record, Variances
+from geomstats_pns.fitting.geodesic import fit_geodesics
+from geomstats_pns.fitting.nested import fit_nested
+from geomstats_pns.fitting.rules import Rule
+from geomstats_pns.fitting.scores import Spread
+from geomstats_pns.fitting.span import find_span
+from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.learning.component_count import chosen_components
+from geomstats_pns.validation import abridged, check_integer, warn
+
+TOL = 1e-7
+MAX_ITER = 200
+
+
+class Options(Protocol):
+    """The parameters that every PNS estimator has."""
+
+    subsphere: Any
+    alpha: float
+    pca_dim: Any
+    tol: float
+    random_state: Any
+    verbose: bool
+
+
+def fit_pns(
+    sample: Sample, n_scores: int, options: Options, max_iter: int, cap_name: str = "max_iter"
+) -> Record:
+    """Fit from the top down, and store at least ``n_scores`` levels."""
+    data = sample.on_sphere("PNS")
+    check_integer(cap_name, max_iter, 1)
+    rule = Rule(
+        options.subsphere, data.dim, options.alpha, options.tol, max_iter, options.random_state
+    )
+    with backend.undisturbed():
+        span = find_span(data, options.pca_dim, n_scores)
+        fit = fit_nested(data, span, rule, _with_progress_bar if options.verbose else iter)
+    warn_unconverged(fit.unconverged, max_iter, cap_name)
+    levels = Levels.of(fit, span, data.dim)
+    return _record(sample, fit.spheres, fit.spread, int(levels.n_iter.max(initial=1)), levels)
+
+
+def fit_pga(
+    sample: Sample, base_point: np.ndarray, n_scores: int, pca_dim: Any, tol: float, max_iter: int
+) -> Record:
+    """Fit great spheres through a unit vector, from the bottom up."""
+    data = sample.on_sphere("ExactPGA")
+    with backend.undisturbed():
+        span = find_span(data, pca_dim, n_scores, base_point)
+        spheres, spread, runs = fit_geodesics(data, span, n_scores, tol, max_iter)
+    if failed := [index + 1 for index, run in enumerate(runs) if not run.converged]:
+        warn(
+            f"Geodesic(s) {failed} did not converge in {max_iter} iterations. "
+            "Raise max_iter or tol.",
+            ConvergenceWarning,
+        )
+    return _record(sample, spheres, spread, max((run.n_iter for run in runs), default=1), None)
+
+
+def keep_scores(record: Record, n_components: Any, most: int) -> Record:
+    """Return the record whose last map gives the scores that ``n_components`` asks for."""
+    count = chosen_components(n_components, most, record.variances.shares)
+    return record.ending_with(record.nested_spheres.truncate(count))
+
+
+def warn_unconverged(dims: list[int], max_iter: int, cap_name: str) -> None:
+    """Warn once about the levels, if any, whose solver ran out of iterations."""
+    if dims:
+        where = abridged([f"S^{dim}" for dim in dims], 8)
+        warn(
+            f"The subsphere of {where} did not converge in {max_iter} iterations. "
+            f"Raise {cap_name} or tol.",
+            ConvergenceWarning,
+        )
+
+
+def _record(
+    sample: Sample, spheres: NestedSpheres, spread: Spread, n_iter: int, levels: Levels | None
+) -> Record:
+    return Record(
+        sample.geometry,
+        (*sample.maps, spheres),
+        n_samples=sample.rows.shape[0],
+        n_iter=n_iter,
+        variances=Variances(spread.variances, spread.shares, spread.errors),
+        spheres=spheres,
+        levels=levels,
+    )
+
+
+def _with_progress_bar(dims: range) -> Iterable[int]:
+    from tqdm.auto import tqdm
+
+    return tqdm(dims, desc="Fitting nested spheres", unit="level")
