@@ -62,7 +62,9 @@ class NestedSpheres(SpanningMap):
         return self.basis[:, dim + 1 :] @ self._heights(dim)
 
     def _heights(self, dim: int) -> Array:
-        return backend.namespace(self.radii).cos(self.radii[dim - 1 :]) * self.scales[dim:]
+        return (
+            backend.namespace(self.radii).cos(self.radii[..., dim - 1 :]) * self.scales[..., dim:]
+        )
 
     @property
     def mean(self) -> Array:
@@ -75,13 +77,17 @@ class NestedSpheres(SpanningMap):
         return self.scores_of(backend.project(points, columns))
 
     def scores_of(self, z: Array) -> Array:
-        """Return the scores of points from their first ``n_scores + 1`` basis coordinates."""
+        """Return the scores of points from their first ``n_scores + 1`` basis coordinates.
+
+        Here and in :meth:`squared_chords`, leading axes of ``radii`` stand for a stack of models.
+        """
         xp, count = backend.namespace(z), self.n_scores
+        radii, scales = self.radii[..., : count - 1], self.scales[..., :count]
         floor = axis_floor(backend.finfo(z).tiny)
         below = xp.sqrt(backend.running_sum(z[..., :-1] * z[..., :-1])[..., 1:] + floor)
         along = xp.arctan2(z[..., 1:2], z[..., :1] + floor**0.5)
-        across = xp.arctan2(below, z[..., 2:]) - backend.like(self.radii[: count - 1], z)
-        return xp.concatenate([along, across], axis=-1) * backend.like(self.scales[:count], z)
+        across = xp.arctan2(below, z[..., 2:]) - backend.like(radii, z)
+        return xp.concatenate([along, across], axis=-1) * backend.like(scales, z)
 
     def expand(self, scores: Array) -> tuple[Array, Array]:
         """Return the unit vectors that have these scores, as coefficients and atoms."""
@@ -105,13 +111,12 @@ class NestedSpheres(SpanningMap):
         xp, near, far = backend.namespace(z), z[..., : n_dims + 1], z[..., n_dims + 1 :]
         heights = backend.like(self._heights(1), z)
         inward = xp.sqrt(backend.running_sum(near * near)[..., 1:])
-        inward -= backend.like(self.scales[:n_dims], z)
+        inward -= backend.like(self.scales[..., :n_dims], z)
         # The sphere of dimension j lies at a fixed height along each of the axes from j + 1 on.
-        misses = (near[..., 2:] - heights[: n_dims - 1]) ** 2
-        is_above = np.arange(1, n_dims)[:, None] > np.arange(n_dims)
-        from_here = backend.project(misses, backend.like(is_above, z))
-        beyond = backend.squared_norms(far - heights[n_dims - 1 :])[..., None]
-        return inward * inward + from_here + beyond
+        misses = (near[..., 2:] - heights[..., : n_dims - 1]) ** 2
+        beyond = backend.squared_norms(far - heights[..., n_dims - 1 :])[..., None]
+        upward = xp.flip(xp.concatenate([misses, beyond], axis=-1), (-1,))
+        return inward * inward + xp.flip(backend.running_sum(upward), (-1,))
 
     def truncate(self, n_scores: int) -> "NestedSpheres":
         """Return the smallest model that has the same first ``n_scores`` scores and their inverse.
