@@ -7,7 +7,7 @@ treeple 0.10.3 needs scikit-learn 1.6.1, so it runs in an environment of its own
 
 Ours runs with its defaults, and again with treeple's default of max_features="sqrt", which tries
 more patches at a node. The forests take turns. Times are median seconds and accuracies are means
-over the seeds.
+over the seeds. Without a peer, the script shows time and memory on many rows and on large grids.
 """
 
 import argparse
@@ -101,6 +101,27 @@ def scaling(n_samples: int, side: int) -> dict[str, object]:
     return {"rows": n_samples, "side": side, "fit s": best_time(fit), "MB": peak_bytes(fit) / 1e6}
 
 
+def lesions(n_samples: int, dims: tuple[int, ...], seed: int) -> Task:
+    """Float32 noise. Half of the samples are brighter in a box that spans a quarter of each axis."""
+    samples = np.random.default_rng(seed).standard_normal((n_samples, *dims), np.float32)
+    samples[1::2, *(slice(size // 2, 3 * size // 4) for size in dims)] += 0.5
+    return samples, np.arange(n_samples) % 2
+
+
+def large_grid(n_samples: int, dims: tuple[int, ...]) -> dict[str, object]:
+    """The default forest. Peak memory is on top of the input."""
+    forest, (samples, labels) = PatchObliqueRandomForestClassifier(), lesions(n_samples, dims, 0)
+    fit = partial(forest.fit, samples, labels)
+    return {
+        "rows": n_samples,
+        "grid": " x ".join(map(str, dims)),
+        "input MB": samples.nbytes / 1e6,
+        "fit s": best_time(fit),
+        "MB": peak_bytes(fit) / 1e6,
+        "accuracy": forest.score(*lesions(40, dims, 1)),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -111,6 +132,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.peer_python is None:
         print_table([scaling(1000, 24), scaling(10_000, 24), scaling(1000, 76)])
+        print_table([large_grid(30, (256, 256)), large_grid(8, (110, 130, 110))])
         return
     command = [options.peer_python, str(Path(__file__).with_name("patches_peer.py"))]
     with (

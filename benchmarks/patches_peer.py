@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import timeit
 
 import numpy as np
 
@@ -20,9 +21,10 @@ def measure(forest_type: type, path: str, seed: int, **options: object) -> dict[
     )
     start = time.perf_counter()
     forest.fit(task["X_train"], task["y_train"])
-    fitted = time.perf_counter()
+    fit = time.perf_counter() - start
+    predict = min(timeit.repeat(lambda: forest.predict(task["X_test"]), number=1))
     accuracy = forest.score(task["X_test"], task["y_test"])
-    return {"fit": fitted - start, "predict": time.perf_counter() - fitted, "accuracy": accuracy}
+    return {"fit": fit, "predict": predict, "accuracy": accuracy}
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import normalize
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.class_weight import compute_sample_weight
@@ -44,6 +43,9 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
     data_dims_: tuple[int, ...]
     _pool: Pool
     _trees: list[DecisionTreeClassifier]
+    # The patches of the pool that some node splits on: their numbers, and their matrix.
+    _used: np.ndarray
+    _used_matrix: sparse.csr_array
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Draw a pool of patches and learn splits on their sums.
@@ -69,9 +71,11 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         y = _read_labels(y, n_rows)
         classes, labels = np.unique(y, return_inverse=True)
         weights = self._row_weights(y, sample_weight)
-        n_patches, n_candidates = count_patches(grid, self.n_patches, self.max_features)
+        n_trees = validation.check_integer("n_estimators", getattr(self, "n_estimators", 1), 1)
+        n_nodes = n_trees * int(np.count_nonzero(weights))
+        n_patches, n_candidates = count_patches(grid, self.n_patches, self.max_features, n_nodes)
         validation.check_memory(
-            4 * n_rows * (n_patches + 5 * n_features),
+            4 * n_rows * (n_patches + n_features),
             f"Summing {n_patches} patches of {n_rows} rows",
             "Lower n_patches, or fit on fewer rows.",
         )
@@ -82,11 +86,15 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         options["max_features"] = n_candidates
         # Deep nodes hold few classes, so they read less memory if a class's rows lie together.
         order = labels.argsort(kind="stable")
-        grown = self._grow(pool.sums(rows[order]), labels[order], weights[order], options, rng)
+        grown = self._grow(pool.all_sums(rows, order), labels[order], weights[order], options, rng)
+        used = _renumber_splits(grown["_trees"])
+        used_matrix = pool.patches.to_matrix(used)
         validation.record_columns(self, X, n_features)
         self.__dict__.update(
             grown,
             _pool=pool,
+            _used=used,
+            _used_matrix=used_matrix,
             classes_=classes,
             n_classes_=len(classes),
             data_dims_=grid.dims,
@@ -133,7 +141,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         rows = backend.to_host(given)
         validation.check_columns(self, X, rows.shape[1])
         validation.check_finite(rows)
-        size = max(_MIN_BATCH_ROWS, _SUMS_PER_BATCH // self._pool.patches.n_outputs)
+        size = max(_MIN_BATCH_ROWS, _SUMS_PER_BATCH // (len(self._used) + rows.shape[1]))
         batches = Parallel(getattr(self, "n_jobs", None), prefer="threads")(
             delayed(self._vote)(rows[batch]) for batch in gen_batches(len(rows), size)
         )
@@ -141,8 +149,10 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         return backend.like(probabilities, given) if backend.is_tensor(given) else probabilities
 
     def _vote(self, rows: np.ndarray) -> np.ndarray:
-        sums = self._pool.sums(rows)
-        votes: Array = sum(tree.predict_proba(sums, check_input=False) for tree in self._trees)
+        sums = self._pool.sums(rows, self._used_matrix)
+        votes = np.zeros((len(rows), len(self.classes_)))
+        for tree in self._trees:
+            votes += tree.tree_.predict(sums)
         return votes / len(self._trees)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -163,21 +173,38 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @property
     def components_(self) -> sparse.csr_array:
-        """The pool, with a row per patch."""
+        """The pool, with a row per patch. It is built each time that it is read."""
         check_is_fitted(self)
-        return self._pool.patches.to_matrix()
+        return self._pool.patches.to_matrix(np.arange(len(self._pool.patches)))
+
+    def __dir__(self) -> list[str]:
+        # A notebook reads every attribute listed here, and the pool of a volume takes gigabytes.
+        names = object.__dir__(self)
+        return [name for name in names if name != "components_" and hasattr(self, name)]
 
     @property
     def feature_importances_(self) -> Array:
         """Each patch's decrease in impurity, shared among its cells by their absolute weights."""
-        shares = normalize(abs(self.components_), norm="l1")
-        importances = sum(tree.feature_importances_ for tree in self._trees) @ shares
+        check_is_fitted(self)
+        sizes = abs(self._used_matrix)
+        by_patch = sum(tree.feature_importances_[: len(self._used)] for tree in self._trees)
+        importances = by_patch / sizes.sum(axis=1) @ sizes
         return backend.to_backend(importances / (importances.sum() or 1))
 
     @property
     def importance_map_(self) -> Array:
         """``feature_importances_`` in the shape of the grid."""
         return self.feature_importances_.reshape(self.data_dims_)
+
+
+def _renumber_splits(trees: list[DecisionTreeClassifier]) -> np.ndarray:
+    """Return the patches that some node splits on, and let each node point into that list."""
+    used = np.unique(np.concatenate([tree.tree_.feature for tree in trees]))
+    used = used[used >= 0]
+    for tree in trees:
+        patches = tree.tree_.feature
+        patches[patches >= 0] = used.searchsorted(patches[patches >= 0])
+    return used
 
 
 def _read_labels(y: Any, n_rows: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.patches.classifier import PatchClassifier
 from geomstats_pns.patches.pool import count_or_share
 from geomstats_pns.patches.tree import PatchObliqueDecisionTreeClassifier
-from geomstats_pns.validation import check_choice, check_integer, warn
+from geomstats_pns.validation import check_choice, warn
 
 
 class PatchObliqueRandomForestClassifier(PatchClassifier):
@@ -28,7 +28,8 @@ class PatchObliqueRandomForestClassifier(PatchClassifier):
     data_dims, min_patch_dims, max_patch_dims, dim_contiguous, boundary, feature_weight
         The grid and its patches, as in :class:`PatchProjection`.
     n_patches : int, optional
-        Size of the pool. By default twice the number of features, and at least 512.
+        Size of the pool. By default twice the number of features, or as many as the nodes can
+        try if that is fewer, and at least 512.
     max_features : int, float, {"auto", "sqrt", "log2"} or None, default="auto"
         How many patches of the pool a node tries: a count, or a share or function of the number
         of features. ``None`` is as many as there are features. ``"auto"`` is
@@ -133,7 +134,7 @@ class PatchObliqueRandomForestClassifier(PatchClassifier):
         options: dict[str, Any],
         rng: np.random.Generator,
     ) -> dict[str, Any]:
-        seeds = rng.integers(2**32, size=check_integer("n_estimators", self.n_estimators, 1))
+        seeds = rng.integers(2**32, size=self.n_estimators)
         n_draws = self._count_draws(int(np.count_nonzero(weights)))
         chances = weights / weights.sum()
 
@@ -169,7 +170,12 @@ class PatchObliqueRandomForestClassifier(PatchClassifier):
     def estimators_(self) -> list[PatchObliqueDecisionTreeClassifier]:
         """The fitted trees, which share the forest's pool."""
         check_is_fitted(self)
-        fitted = ("_pool", *(name for name in vars(self) if name.endswith("_")))
+        fitted = (
+            "_pool",
+            "_used",
+            "_used_matrix",
+            *(name for name in vars(self) if name.endswith("_")),
+        )
         members = [PatchObliqueDecisionTreeClassifier() for _ in self._trees]
         for member, tree in zip(members, self._trees, strict=True):
             inherited = {*vars(member), *fitted} & vars(self).keys()

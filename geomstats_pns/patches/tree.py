@@ -21,7 +21,8 @@ class PatchObliqueDecisionTreeClassifier(PatchClassifier):
     data_dims, min_patch_dims, max_patch_dims, dim_contiguous, boundary, feature_weight
         The grid and its patches, as in :class:`PatchProjection`.
     n_patches : int, optional
-        Size of the pool. By default twice the number of features, and at least 512.
+        Size of the pool. By default twice the number of features, or as many as the nodes can
+        try if that is fewer, and at least 512.
     max_features : int, float, {"auto", "sqrt", "log2"} or None, default=None
         How many patches of the pool a node tries: a count, or a share or function of the number
         of features. ``None`` is as many as there are features; for ``"auto"``, see
@@ -117,6 +118,7 @@ class PatchObliqueDecisionTreeClassifier(PatchClassifier):
         check_is_fitted(self)
         nodes = copy.deepcopy(self._trees[0].tree_)
         splits = nodes.feature >= 0
+        nodes.feature[splits] = self._used[nodes.feature[splits]]
         nodes.threshold[splits] = self._pool.in_given_units(
             nodes.threshold[splits], nodes.feature[splits]
         )

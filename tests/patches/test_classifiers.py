@@ -1,3 +1,5 @@
+import inspect
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -185,6 +187,28 @@ def test_bad_parameters_are_named_and_spare_the_earlier_fit(spot, options, messa
     with pytest.raises(ValueError, match=message):
         forest.set_params(**options).fit(images, labels)
     assert_array_equal(forest.predict_proba(images), before)
+
+
+def test_a_large_grid_takes_little_more_memory_than_its_rows_also_in_a_notebook(rng):
+    volumes, labels = rng.standard_normal((20, 50, 60, 50), np.float32), np.arange(20) % 2
+    volumes[1::2, 10:30, 10:30, 10:30] += 1
+    tracemalloc.start()
+    forest = Forest(20).fit(volumes[:12], labels[:12])
+    inspect.getmembers(forest)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * volumes[:12].nbytes
+    assert forest.score(volumes[12:], labels[12:]) == 1
+
+
+def test_every_tree_of_a_forest_names_its_patches_by_their_place_in_the_pool(spot):
+    images, labels = spot
+    forest = Forest(5, max_depth=1, n_patches=300).fit(images, labels)
+    assert forest.components_.shape == (300, 54)
+    sums = images.reshape(200, -1) @ forest.components_.T
+    for stump in forest.estimators_:
+        is_above = sums[:, stump.tree_.feature[0]] > stump.tree_.threshold[0]
+        assert_array_equal(stump.predict_proba(images), stump.tree_.value[1 + is_above, 0])
 
 
 def test_a_pool_beyond_memory_is_refused(spot):
