@@ -102,7 +102,7 @@ def scaling(n_samples: int, side: int) -> dict[str, object]:
 
 
 def lesions(n_samples: int, dims: tuple[int, ...], seed: int) -> Task:
-    """Float32 noise. Half of the samples are brighter in a box that spans a quarter of each axis."""
+    """Float32 noise. Half of the samples are brighter in a box a quarter of each axis wide."""
     samples = np.random.default_rng(seed).standard_normal((n_samples, *dims), np.float32)
     samples[1::2, *(slice(size // 2, 3 * size // 4) for size in dims)] += 0.5
     return samples, np.arange(n_samples) % 2
