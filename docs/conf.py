@@ -71,7 +71,7 @@ def _escape_stars(*arguments: Any) -> None:
 def _link_names(app: Sphinx, page: str, source: list[str]) -> None:
     """In a tutorial, link a name in single backticks. A notebook shows it as plain code."""
     if page.startswith("tutorials/"):
-        source[0] = f".. default-role:: any\n{source[0]}"
+        source[0] = f".. default-role:: any\n\n{source[0]}"
 
 
 def setup(app: Sphinx) -> None:

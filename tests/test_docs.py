@@ -1,8 +1,4 @@
-"""The Python blocks of the README and the manual run as written.
-
-A page's blocks run in order and share their names. A comment on the line above a block marks it:
-``<!-- needs: torch, dask -->`` runs it only with those modules, and ``<!-- skip: why -->`` never.
-"""
+"""The Python blocks of the README and the manual run as written. See docs/_ext/examples.py."""
 
 import builtins
 import doctest
@@ -14,13 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from docs._ext.examples import blocks_of
 from geomstats_pns import PNS, util
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(
-    r"^(?:<!-- (?P<mark>needs|skip): (?P<note>[^\n]+) -->\n)?```python\n(?P<code>.*?)^```$",
-    re.MULTILINE | re.DOTALL,
-)
 MODULES = ["", ".plotting", ".patches", ".pns", ".util"]
 PAGES = [
     page
@@ -39,14 +32,11 @@ pytestmark = pytest.mark.filterwarnings(
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
-    blocks = list(BLOCK.finditer(text))
+    blocks = list(blocks_of(text, page))
     assert len(blocks) == text.count("```python")
 
     names, absent = {"__name__": "__main__"}, set()
-    for block in blocks:
-        # With this padding, a traceback shows the page's own lines.
-        padding = "\n" * text.count("\n", 0, block.start("code"))
-        code = compile(padding + block["code"], str(page), "exec")
+    for block, code in blocks:
         needed = re.findall(r"\w+", block["note"]) if block["mark"] == "needs" else []
         missing = {module for module in needed if not find_spec(module)}
         absent |= missing

@@ -1,5 +1,6 @@
 """Each tutorial runs, draws its figures, and bears out what its text says."""
 
+import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,8 +20,10 @@ def run(monkeypatch, capsys):
     """Return a function that runs a tutorial and gives its variables, and its output as `out`."""
 
     def show():
-        plt.gcf().draw_without_rendering()
-        plt.close()
+        # An animation starts on its figure's first draw.
+        for number in plt.get_fignums():
+            plt.figure(number).canvas.draw()
+        plt.close("all")
 
     def run(number, needs=()):
         for module in needs:
@@ -45,13 +48,21 @@ def test_every_tutorial_has_a_test():
     assert {path.name[:2] for path in TUTORIALS.glob("*.py")} <= tested
 
 
+@pytest.mark.parametrize("path", sorted(TUTORIALS.glob("*.py")), ids=lambda path: path.stem)
+def test_a_tutorial_ends_with_two_exercises_and_has_no_markup_that_a_notebook_shows_raw(path):
+    text = path.read_text(encoding="utf-8")
+    assert re.findall(r"^# (\d)\. ", text.partition("\n# Exercises\n")[2], re.M) == ["1", "2"]
+    # Of the roles, directives and links of Sphinx, only formulas become Markdown.
+    assert not re.findall(r":(?!math:)[\w:]+:`|^(?:# )?\.\. (?!math::)\S+|`_\b", text, re.M)
+
+
 def test_01_the_geodesic_is_shorter_and_the_two_means_differ(run):
     t = run(1)
     assert t.due_east_km - t.shortest_km == pytest.approx(1000, abs=50)
     assert t.stretch["London"] == pytest.approx(1.06, abs=0.005)
     assert t.stretch["Santiago"] > 2
     assert t.gap_km == pytest.approx(1700, abs=50)
-    assert np.mean(t.metric.dist(t.cities, t.frechet) ** 2) <= t.cost.min()
+    assert t.cost.idxmin() == 0
     moscow, frechet = t.atlas.inverse_transform([t.city["Moscow"], t.frechet])
     assert (frechet > moscow).all()
 
@@ -59,10 +70,9 @@ def test_01_the_geodesic_is_shorter_and_the_two_means_differ(run):
 def test_02_the_methods_rank_by_faithfulness_and_agree_on_a_small_patch(run):
     t = run(2)
     assert t.lengths.min() < 0.5
-    assert t.excess["PCA"][-1] == pytest.approx(17, abs=0.5)
-    assert t.excess["Tangent PCA"][-1] == pytest.approx(6, abs=0.5)
-    for excess in t.excess.values():
-        assert (abs(excess[t.spreads < 25]) < 1).all()
+    assert t.excess["PCA"].iloc[-1] == pytest.approx(17, abs=0.5)
+    assert t.excess["Tangent PCA"].iloc[-1] == pytest.approx(6, abs=0.5)
+    assert (abs(t.excess.loc[:25]) < 1).all(axis=None)
 
 
 def test_03_the_steps_by_hand_are_the_estimator(run):
@@ -102,6 +112,7 @@ def test_06_pns_finds_hardy_weinberg_and_crosses_the_seam(run):
     assert (t.counts == 0).any(axis=None)
     assert t.radius == pytest.approx(45, abs=2)
     assert correlation(t.score, t.frequency) > 0.99
+    assert t.torus.method_ == "sphere"
     assert t.errors["Torus PCA"] < 7
     assert t.errors["PCA"] > 60
 
@@ -115,6 +126,9 @@ def test_07_the_plateau_gives_the_dimension_until_noise_hides_it(run):
     low, middle, high = (profile.dimension_ for profile in t.profiles)
     assert_allclose([low, middle], 1, atol=0.1)
     assert high > 5
+    thick = t.util.make_nested_spheres(3000, t.radii, noise=t.noises[-1], arc=5, random_state=0)
+    with pytest.raises(ValueError, match="plateau"):
+        t.PNS(n_components="intrinsic").fit(thick)
 
 
 def test_08_backends_agree_and_the_layer_reads_the_dial(run):
@@ -144,7 +158,7 @@ def test_10_the_circle_denoises_screens_and_samples(run):
 
 def test_11_patches_beat_single_features(run):
     t = run(11)
-    assert_allclose(t.sums[3], (t.masks * t.digits.images[3]).sum(axis=(1, 2)))
+    assert_allclose(t.sums[3], t.projection.components_ @ t.digits.data[3])
     for plain, patches in (t.accuracy.values(), t.image_accuracy.values()):
         assert 1 - patches < (1 - plain) / 2
     assert t.square.flat[t.patchy.feature_importances_.argmax()] > 0

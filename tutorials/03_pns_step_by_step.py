@@ -9,7 +9,7 @@ works downward. It slices the sphere with the plane that fits the data best, mov
 slice, and repeats. Every slice of a sphere is a sphere of one dimension less, so the same step
 works all the way down to a circle. The mean comes last.
 
-Here we take each step by hand, with the functions of :mod:`geomstats_pns.pns`.
+Here we take each step by hand, with the functions of ``geomstats_pns.pns``.
 """
 
 import matplotlib.pyplot as plt
@@ -17,8 +17,6 @@ import numpy as np
 
 from geomstats_pns import PNS, plotting, util
 from geomstats_pns.pns import embed, pns, proj, pss
-
-RED, GREY = "#d1352b", "#3d4654"
 
 points = util.make_nested_spheres(60, radii=[0.6], noise=0.07, arc=4.5, random_state=0)
 
@@ -32,11 +30,17 @@ points = util.make_nested_spheres(60, radii=[0.6], noise=0.07, arc=4.5, random_s
 axis, radius = pss(points)
 print(f"Radius {radius:.2f} rad. The data were drawn with 0.6.")
 
+plotting.plot_globe(points, curves={"Subsphere": util.circle(axis, radius).T}, marks={"Axis": axis})
+plt.show()
+
 # %%
 # **Project.** ``proj`` slides each point straight towards or away from the axis until it meets the
 # subsphere. The signed distance that it travels is its *residual*: what this step forgets.
 
 projected, across = proj(points, axis, radius)
+
+plotting.plot_globe(points, moved_to=projected, marks={"Axis": axis})
+plt.show()
 
 # %%
 # **Embed.** The subsphere is a circle that sits off-centre in three dimensions. ``embed`` centres
@@ -51,37 +55,15 @@ on_circle = embed(projected, axis, radius)
 mean, _ = pss(on_circle)
 _, along = proj(on_circle, mean, 0)
 
-figure = plt.figure(figsize=(10.5, 3.9), layout="constrained")
-first = figure.add_subplot(131, projection="3d", computed_zorder=False)
-second = figure.add_subplot(132, projection="3d", computed_zorder=False)
-for ax in (first, second):
-    ax.plot_wireframe(*util.unit_sphere(), rcount=18, ccount=12, color="0.88", linewidth=0.5)
-    ax.plot(*util.circle(axis, radius), color=RED)
-    ax.view_init(np.degrees(np.arcsin(axis[2])) - 25, np.degrees(np.arctan2(axis[1], axis[0])))
-    ax.set_box_aspect((1, 1, 1), zoom=1.75)
-    ax.set_axis_off()
-colors = {"c": along.ravel(), "s": 16, "zorder": 3}
-first.scatter(*points.T, depthshade=False, **colors)
-first.plot(*axis, "+", color=RED, markersize=12)
-first.text(*axis, "   axis", color=RED, va="center")
-for pair in zip(points, projected, strict=True):
-    second.plot(*np.transpose(pair), color=GREY, linewidth=0.8)
-second.scatter(*projected.T, depthshade=False, **colors)
+# %%
+# The `PNS` estimator takes all these steps in one call. Press play to watch them. Each point keeps
+# its colour, and the mean ends up on the circle, among the data, and not in the empty centre.
 
-third = figure.add_subplot(133, aspect="equal", xlim=(-1.15, 1.15), ylim=(-1.15, 1.15))
-third.add_patch(plt.Circle((0, 0), 1, color=RED, fill=False, linewidth=1.5))
-third.scatter(*on_circle.T, **colors)
-third.plot(*mean, "*", color=RED, markersize=18, markeredgecolor="white", zorder=4)
-third.text(*0.7 * mean, "mean", color=RED, ha="center", va="center")
-third.set_axis_off()
-for ax, title in zip(figure.axes, ["Fit", "Project", "Embed, and take the mean"], strict=True):
-    ax.set_title(title)
-plt.show()
+model = PNS().fit(points)
+animation = plotting.animate_descent(model, points)
+animation
 
 # %%
-# A point keeps its colour from panel to panel. The short lines in the middle are the residuals of
-# the first step. The mean lies on the circle, among the data, and not in the empty centre.
-#
 # Scaled and unscaled residuals
 # -----------------------------
 # The residuals are the new coordinates, and the last one found is the first component. But the
@@ -95,26 +77,20 @@ unscaled, scaled = (
 )
 print(f"sin(radius) = {np.sin(radius):.2f}")
 
-_, axes = plt.subplots(2, 1, figsize=(8, 3.4), sharex=True, sharey=True, layout="constrained")
-for ax, residuals, title in zip(axes, [unscaled, scaled], ["Unscaled", "Scaled"], strict=True):
-    ax.axhline(0, color=RED)
-    ax.scatter(*residuals.T, **colors)
-    ax.set(title=title, ylabel="Across", ylim=(-0.35, 0.35), aspect="equal")
-axes[1].set_xlabel("Along the circle (radians)")
+plotting.plot_scores(model, points).set_aspect("equal")
 plt.show()
 
 # %%
-# The curved band is now straight, with the fitted circle as its red centre line. Scaling shrinks
-# the first coordinate by sin(radius) and leaves the second alone. Use unscaled residuals when
-# the angle itself has a meaning, such as a phase. Use scaled ones to compare variances or
-# distances, since both axes are then in radians of the original sphere.
+# The curved band is now straight, with the fitted circle as its centre line. The dashed lines mark
+# where the circle closes. Scaling shrinks the first coordinate by sin(radius) and leaves the second
+# alone. Use unscaled residuals when the angle itself has a meaning, such as a phase. Use scaled
+# ones to compare distances, since both axes are then in radians of the original sphere.
 #
-# All the steps in one call
-# -------------------------
-# The scores of the :class:`~geomstats_pns.PNS` estimator are the scaled residuals. With all of them
+# Scores, and more dimensions
+# ---------------------------
+# The scores of the estimator, which we just drew, are the scaled residuals. With all of them
 # nothing is lost, and ``inverse_transform`` climbs back up.
 
-model = PNS().fit(points)
 scores = model.transform(points)
 print("Scores are the scaled residuals:", np.allclose(scores, scaled, atol=1e-6))
 print("They give the points back:", np.allclose(model.inverse_transform(scores), points))
@@ -133,3 +109,11 @@ plt.show()
 # %%
 # Read from the left, in the order of the fit. Each dot is the radius found at one step, and a small
 # p-value is evidence for a small sphere. PNS recovers all four levels.
+
+# %%
+# Exercises
+# ---------
+# 1. Draw the first sample again with ``arc=1``, and then with ``arc=0.3``. How close is the radius
+#    from ``pss`` to 0.6? Does `PNS` still choose a small circle?
+# 2. Take the points ``deep`` down by hand, calling ``pss``, ``proj`` and ``embed`` in a loop.
+#    Compare your radii with ``deep_model.levels_``. Why are the first two not quite π/2?

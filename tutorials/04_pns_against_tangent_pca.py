@@ -6,16 +6,15 @@ PNS against tangent PCA
 
 Tangent PCA is simpler, and often just as good. PNS earns its place when the data bend more tightly
 than a great circle does. The fair test is to hide some rows, squeeze each to a few scores, and
-measure how far from the truth it comes back. :func:`~geomstats_pns.compare` runs that test.
+measure how far from the truth it comes back. `compare` runs that test.
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from scipy.stats import vonmises_fisher
 
 from geomstats_pns import PNS, TangentPCA, compare, plotting, util
-
-RED, BLUE = "#d1352b", "#1f6fb5"
 
 # %%
 # Where it wins and where it ties
@@ -29,16 +28,13 @@ samples = {
 }
 methods = {"Tangent PCA": TangentPCA(), "PNS": PNS()}
 results = {name: compare(points, methods=methods) for name, points in samples.items()}
+errors = {name: each.table.set_index("method")["test_error"] for name, each in results.items()}
+print(pd.DataFrame(errors).round(2))
 
-_, axes = plt.subplots(2, 3, figsize=(10.5, 5.7), height_ratios=[5, 1], layout="constrained")
-for (name, points), (top, bottom) in zip(samples.items(), axes.T, strict=True):
-    plotting.plot_sphere(PNS().fit(points), points, others=[TangentPCA().fit(points)], ax=top)
-    winner = results[name].winners[1]
-    top.set_title(f"{name}: {winner} wins" if winner else f"{name}: a tie")
-    table = results[name].table
-    bars = bottom.barh(range(2), table["test_error"], color=[BLUE, RED])
-    bottom.bar_label(bars, table["method"] + table["test_error"].map(": {:.2f}".format), padding=3)
-    bottom.set(xlim=(0, 0.68), yticks=[], xlabel="Held-out error (rad)")
+_, axes = plt.subplots(1, 3, figsize=(10.5, 4.2), layout="constrained")
+for (name, points), ax in zip(samples.items(), axes, strict=True):
+    plotting.plot_sphere(PNS().fit(points), points, others=[TangentPCA().fit(points)], ax=ax)
+    ax.set_title(name)
 plt.show()
 
 # %%
@@ -60,22 +56,10 @@ cluster = vonmises_fisher(np.eye(10)[0], 100).rvs(300, random_state=0)
 methods["PNS, always small"] = PNS(subsphere="small")
 shares = np.array([float(m.fit(cluster).explained_variance_ratio_[0]) for m in methods.values()])
 held_out = compare(cluster, n_components=1, methods=methods).table["test_explained"].to_numpy()
+print(pd.DataFrame({"Share": shares, "Held out": held_out}, index=list(methods)).round(2))
 
-_, (left, right) = plt.subplots(1, 2, figsize=(10, 4), width_ratios=[2, 3], layout="constrained")
 blob = samples["Round cluster"]
-plotting.plot_sphere(PNS(subsphere="small").fit(blob), blob, ax=left)
-left.set_title("A small circle, forced on a round cluster")
-for shift, values, color, label in [
-    (-0.2, shares, "0.7", "explained_variance_ratio_"),
-    (0.2, held_out, RED, "Variance explained on held-out rows"),
-]:
-    bars = right.bar(np.arange(3) + shift, 100 * values, 0.4, color=color, label=label)
-    right.bar_label(bars, fmt="%.0f%%")
-right.axhline(0, color="black", linewidth=0.8)
-right.set_xticks(range(3), list(methods))
-right.set(ylabel="Percent, with one component", title="A round cluster on $S^9$")
-right.margins(y=0.15)
-right.legend(frameon=False, loc="upper left")
+plotting.plot_sphere(PNS(subsphere="small").fit(blob), blob)
 plt.show()
 
 # %%
@@ -83,8 +67,16 @@ plt.show()
 # that are close together get positions all round it. Those positions have a large variance, though
 # they describe no trend.
 #
-# On :math:`S^9` (right) the forced model claims well over half of the variance for one component.
+# On :math:`S^9` the forced model claims well over half of the variance for one component.
 # On held-out rows it explains less than nothing: its reconstructions are worse than the mean alone.
 # The default PNS finds no evidence for small spheres, and holds up as tangent PCA does.
 #
 # So compare methods by their held-out errors, and never by their shares of variance.
+
+# %%
+# Exercises
+# ---------
+# 1. Shorten the bent arc, with ``arc`` of 3, 2, 1 and 0.5. At what length does the win of PNS
+#    become a tie?
+# 2. Run `compare` on the bent arc with only 15 points, for several values of ``random_state``. How
+#    often is there a winner? Does a tie show that the methods are equally good?

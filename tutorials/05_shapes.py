@@ -22,24 +22,20 @@ from geomstats_pns import PNS, ShapeToSphere, TangentPCA, compare, plotting
 
 hands, labels, bones = (np.asarray(array) for array in load_hands())
 poses = np.where(labels == 0, "Grab", "Expand")
-# sphinx_gallery_thumbnail_number = 2
-COLORS = {"Expand": "C0", "Grab": "C1"}
 
 # %%
 # From landmarks to shapes
 # ------------------------
-# :class:`~geomstats_pns.ShapeToSphere` does the centring, scaling and turning, which is known as
+# `ShapeToSphere` does the centring, scaling and turning, which is known as
 # Procrustes alignment.
 
 aligned = ShapeToSphere().fit_transform(hands).reshape(hands.shape)
 
 _, axes = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
 for ax, specimens, title in zip(axes, [hands, aligned], ["As recorded", "Aligned"], strict=True):
-    for hand, pose in zip(specimens, poses, strict=True):
-        ax.plot(hand[bones.T, 0], hand[bones.T, 1], color=COLORS[pose], linewidth=0.6, alpha=0.5)
-    ax.set(title=title, aspect="equal", adjustable="datalim")
-    ax.set_axis_off()
-axes[1].legend([plt.Line2D([], [], color=color) for color in COLORS.values()], COLORS)
+    x, y, _ = specimens[:, bones].reshape(-1, 2, 3).T
+    ax.plot(x, y, color="C0", linewidth=0.6, alpha=0.4)
+    ax.set(title=title, aspect="equal", xticks=[], yticks=[])
 plt.show()
 
 # %%
@@ -49,35 +45,26 @@ plt.show()
 # The main change of shape
 # ------------------------
 # Given a ``PreShapeSpace``, PNS aligns the raw landmarks itself. Its ``inverse_transform`` returns
-# landmarks too, so we can walk along the first component and draw the hand at each stop.
+# landmarks too, so we can walk along the first component and watch the hand change.
 
 space = PreShapeSpace(k_landmarks=22, ambient_dim=3)
 model = PNS(space, n_components=2).fit(hands)
 scores = model.transform(hands)
 
-stops = np.linspace(*np.percentile(scores[:, 0], [5, 95]), 5)
-walk = model.inverse_transform(np.column_stack([stops, np.zeros(5)]))
+animation = plotting.animate_shape_mode(model, edges=bones)
+animation
 
-figure = plt.figure(figsize=(10, 6.2), layout="constrained")
-top, bottom = figure.subfigures(2, 1)
-axes = top.subplots(
-    2, 5, sharex=True, sharey="row", height_ratios=[2, 1], subplot_kw={"aspect": "equal"}
-)
-for column, hand, stop in zip(axes.T, walk, stops, strict=True):
-    column[0].set_title(f"Score {stop:.1f}")
-    for ax, up in zip(column, [1, 2], strict=True):
-        ax.plot(hand[bones.T, 0], hand[bones.T, up], ".-", color="#3d4654", clip_on=False)
-        ax.set_axis_off()
-plotting.plot_scores(model, hands, labels=poses, ax=bottom.subplots())
+# %%
+# The first component runs between a flat, spread hand and one whose fingers curl towards the palm.
+# The mean hand stays behind in grey. For a still picture of the same, use `plot_shape_mode`.
+
+plotting.plot_scores(model, hands, labels=poses)
 plt.show()
 
 # %%
-# The top two rows show each stop from above and from the side. The first component runs between a
-# flat, spread hand and one whose fingers curl towards the palm.
-#
-# Below, each dot is a recorded hand. The expanding hands are much alike. The grabbing ones spread
-# out: some are still open, and the closed ones lie far along the component. That is a circle, so a
-# hand that goes past one dashed seam comes back in at the other.
+# Each dot is a recorded hand. The expanding hands are much alike. The grabbing ones spread out:
+# some are still open, and the closed ones lie far along the component. That is a circle, so a hand
+# that goes past one dashed seam comes back in at the other.
 #
 # The scores depend on shape alone. We can move, turn and enlarge the hands without changing them.
 
@@ -101,4 +88,12 @@ print(result)
 # The shares suggest a clear win, but on hands that it has not seen, PNS does about as well as
 # tangent PCA. A finger does swing along an arc, yet 52 hands are few for fixing a curve in a shape
 # space of 59 dimensions. Either method is a fair choice here. The
-# :doc:`previous tutorial <04_pns_against_tangent_pca>` shows why the shares mislead.
+# previous tutorial shows why the shares mislead.
+
+# %%
+# Exercises
+# ---------
+# 1. Animate the second component, with ``component=2``. Which fingers does it move? Does it tell
+#    grabbing from expanding?
+# 2. Mirror one hand, by changing the sign of its first coordinate. Do its scores change? Which of
+#    position, size, orientation and handedness does alignment remove?

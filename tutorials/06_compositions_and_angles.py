@@ -37,18 +37,17 @@ score = model.transform(counts)[:, 0]
 radius = np.degrees(float(model[-1].radii_[0]))
 print(f"Populations with a zero count: {(counts == 0).any(axis=1).sum()}")
 print(f"Radius of the circle: {radius:.0f} degrees")
+print(f"Correlation with the hidden frequency: {abs(np.corrcoef(score, frequency)[0, 1]):.3f}")
 
-_, axes = plt.subplots(1, 3, figsize=(11, 4.2), width_ratios=[5, 4, 3.5], layout="constrained")
-plotting.plot_ternary(model, counts, ax=axes[0])
-plotting.plot_sphere(model, counts, view=(25, 45), ax=axes[1])
-axes[2].scatter(score, frequency, color="#3d4654", s=14)
-axes[2].set(xlabel="PNS score", ylabel="Hidden frequency of A", box_aspect=1)
+_, (left, right) = plt.subplots(1, 2, figsize=(9, 4.4), layout="constrained")
+plotting.plot_ternary(model, counts, ax=left)
+plotting.plot_sphere(model, counts, labels=pd.Series(frequency, name="Frequency of A"), ax=right)
 plt.show()
 
 # %%
 # In the triangle, each corner is a population of a single genotype. The data form an arch that no
-# straight line could follow. After the square root (middle) that arch is a small circle, and the
-# position along it gives the hidden frequency (right).
+# straight line could follow. After the square root (right) that arch is a small circle, and the
+# position along it gives the hidden frequency.
 #
 # The match is no accident. The law says that :math:`\sqrt{AA} + \sqrt{aa} = 1`, which is a plane,
 # and it cuts the sphere in a circle of radius 45°. PNS has found the law.
@@ -64,8 +63,9 @@ angles = pd.DataFrame({"phi": 170 + 90 * turn, "psi": 130 + 90 * turn**2})
 angles = (angles + rng.normal(0, 5, angles.shape) + 180) % 360 - 180
 
 # %%
-# :class:`~geomstats_pns.TorusPCA` cuts the torus open away from the data, bends it into a sphere
-# and runs PNS there. We set it beside ordinary PCA, and measure both errors on the torus.
+# `TorusPCA` cuts the torus open away from the data, bends it into a sphere and runs PNS there. It
+# also tries *wrapped PCA*, a straight line that wraps round the edges, and keeps that unless the
+# sphere does clearly better. We set it beside ordinary PCA, and measure both errors on the torus.
 
 torus = TorusPCA(n_components=1, unit="degrees").fit(angles)
 pca = PCA(n_components=1).fit(angles)
@@ -75,25 +75,22 @@ errors = {}
 for name, method in [("PCA", pca), ("Torus PCA", torus)]:
     rebuilt = method.inverse_transform(method.transform(angles))
     errors[name] = np.degrees(np.sqrt(np.mean(distance(angles, rebuilt) ** 2)))
+    print(f"{name}: an RMS error of {errors[name]:.0f} degrees")
+print("Torus PCA chose:", torus.method_)
 
-_, axes = plt.subplots(1, 3, figsize=(11, 4), layout="constrained")
-axes[0].scatter(angles["phi"], angles["psi"], color="#3d4654", s=10)
-axes[0].plot(*pca.inverse_transform([[-300], [300]]).T, color="#1f6fb5")
-axes[0].set(xlim=(-180, 180), ylim=(-180, 180), title=f"PCA: error {errors['PCA']:.0f}°")
-plotting.plot_torus(torus, angles, ax=axes[1])
-axes[1].set_title(f"Torus PCA: error {errors['Torus PCA']:.0f}°")
-curve = torus.inverse_transform(np.sort(torus.transform(angles), axis=0))
-axes[2].scatter(*(angles % 360).to_numpy().T, color="#3d4654", s=10)
-axes[2].plot(*(curve % 360).T, color="#d1352b")
-axes[2].set(xlim=(0, 360), ylim=(0, 360), title="With the edges moved")
-for ax in axes[::2]:
-    ax.set(xlabel="phi", ylabel="psi", aspect="equal")
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set(major_locator=plt.MultipleLocator(90), major_formatter="{x:.0f}°")
+plotting.plot_torus(torus, angles)
 plt.show()
 
 # %%
-# PCA (left) sees four separate clumps and draws a line through empty space. The curve of torus PCA
-# (middle) leaves by one edge and comes back by the opposite one. It is a closed loop, so it carries
-# on past the ends of the data. Drawn from 0° to 360° (right), the clumps join up into the one arc
-# that they always were. The error that remains is little more than the 5° of noise that we added.
+# Ordinary PCA sees four separate clumps, and misses them by far. The curve of torus PCA leaves by
+# one edge and comes back by the opposite one, so it joins the clumps into the one arc that they
+# always were. It is a closed loop, and carries on past the ends of the data. The error that remains
+# is little more than the 5° of noise that we added.
+
+# %%
+# Exercises
+# ---------
+# 1. Simulate 20 individuals in each population in place of 200. How many populations now have a
+#    zero count, and is the radius still near 45°?
+# 2. Fit `TorusPCA` with ``method="wrapped"``, and draw it. Then replace ``turn**2`` by ``turn``, so
+#    that the curve is straight. Which method does the default choose now?

@@ -24,13 +24,11 @@ points = util.make_nested_spheres(3000, radii, noise=0.005, arc=5, random_state=
 
 flat = TangentPCA(n_components=2).fit_transform(points)
 centre = flat[np.argsort(np.abs(flat[:, 0]))[:20]].mean(axis=0)
-_, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
-for ax, reach, title in zip(
-    axes, [0.015, 0.15, 1.4], ["Close up: a cloud", "Farther: a line", "Whole: a bend"], strict=True
-):
-    ax.scatter(*(flat - centre).T, color="#3d4654", s=min(20, 0.6 / reach), linewidths=0)
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title=title)
-    ax.set(xticks=[-reach, 0, reach], yticks=[], xlabel="Radians")
+
+_, axes = plt.subplots(1, 3, figsize=(10, 3.4), layout="constrained")
+for ax, reach in zip(axes, [0.015, 0.15, 1.4], strict=True):
+    ax.plot(*(flat - centre).T, ".", markersize=3)
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="Radians")
 plt.show()
 
 # %%
@@ -39,9 +37,9 @@ plt.show()
 #
 # A profile across scales
 # -----------------------
-# :class:`~geomstats_pns.TwoNN` compares each point's second neighbour with its first, so it looks
+# `TwoNN` compares each point's second neighbour with its first, so it looks
 # very closely. With ``n_min`` it repeats on ever thinner subsets, whose neighbours are farther
-# apart. :class:`~geomstats_pns.Gride` keeps all the points, and steps back by comparing neighbour
+# apart. `Gride` keeps all the points, and steps back by comparing neighbour
 # :math:`2k` with neighbour :math:`k` for growing :math:`k`.
 
 sphere = Hypersphere(9)
@@ -93,5 +91,14 @@ for noise, profile in zip(noises, profiles, strict=True):
 
 # %%
 # With the most noise, the profile reaches 1 only as the points run out, too late to level off.
-# ``dimension_`` is then read at small scales, where it counts the noise. So look at the profile
+# ``dimension_`` is then read from the plateau of the noise, at small scales. So look at the profile
 # before you trust the number: a steep fall to the right of the reading is a warning.
+# On such data ``n_components="intrinsic"`` raises an error, and you must choose the count.
+
+# %%
+# Exercises
+# ---------
+# 1. Repeat the first profile with 300 points in place of 3,000. Which end of the curve is lost, and
+#    is there still a plateau?
+# 2. Make a surface: pass ``noise=[0.2] + 7 * [0.002]``, so that the points spread widely across the
+#    circle. What do `TwoNN` and `Gride` read now?

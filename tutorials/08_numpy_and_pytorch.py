@@ -16,11 +16,10 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import torch
 
 from geomstats_pns import PNS, TangentPCA, to_torch
-
-RED, BLUE = "#d1352b", "#1f6fb5"
 
 # %%
 # One experiment, two backends
@@ -69,7 +68,7 @@ train, test = torch.tensor(readings).split(300)
 train_dial, test_dial = torch.tensor(dial).split(300)
 
 # %%
-# :func:`~geomstats_pns.to_torch` turns a fitted model into a ``torch.nn.Module``, whichever backend
+# `to_torch` turns a fitted model into a ``torch.nn.Module``, whichever backend
 # is active. We fit without labels, add a linear output, and then train both layers together. The
 # same network with a tangent PCA layer is the baseline.
 
@@ -89,17 +88,20 @@ for name, model in [("Tangent PCA", TangentPCA(n_components=1)), ("PNS", PNS(n_c
         optimizer.step()
         losses[name].append(loss.item())
 
-errors = {}
+truth = np.degrees(test_dial.numpy().ravel())
+predicted = pd.DataFrame(
+    {
+        name: np.degrees(network(test).detach().numpy().ravel())
+        for name, network in networks.items()
+    },
+    index=truth,
+)
+errors = np.sqrt((predicted.sub(truth, axis=0) ** 2).mean())
+print(errors.rename("RMS error (degrees)").round().to_frame())
+
 _, (left, right) = plt.subplots(1, 2, figsize=(9.5, 3.9), layout="constrained")
-for (name, network), color in zip(networks.items(), [BLUE, RED], strict=True):
-    truth, predicted = np.degrees([test_dial.numpy(), network(test).detach().numpy()])
-    errors[name] = np.sqrt(np.mean((predicted - truth) ** 2))
-    left.semilogy(losses[name], color=color, label=f"{name} layer")
-    right.scatter(truth, predicted, color=color, s=8, label=f"RMS error {errors[name]:.0f}°")
-left.set(xlabel="Step", ylabel="Training loss")
-right.set(xlabel="Dial (degrees)", ylabel="Predicted, on held-out rows")
-left.legend(frameon=False)
-right.legend(frameon=False)
+pd.DataFrame(losses).plot(logy=True, xlabel="Step", ylabel="Training loss", ax=left)
+predicted.plot(style=".", xlabel="Dial (degrees)", ylabel="Predicted, on held-out rows", ax=right)
 plt.show()
 
 # %%
@@ -113,3 +115,11 @@ plt.show()
 
 basis = networks["PNS"][0].steps[-1].basis.detach().numpy()
 print("The axes are still orthonormal:", np.allclose(basis.T @ basis, np.eye(3)))
+
+# %%
+# Exercises
+# ---------
+# 1. Train only the linear output, by leaving the layer's parameters out of the optimiser. How much
+#    of the PNS network's accuracy came from the fit without labels?
+# 2. Let the dial turn through only 90°. Does the tangent PCA layer catch up? Explain why from the
+#    right-hand picture.

@@ -14,12 +14,11 @@ from tempfile import TemporaryDirectory
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from onnxruntime import InferenceSession
 from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PNS, CompositionToSphere, to_onnx, util
-
-RED, BLUE, GREY = "#d1352b", "#1f6fb5", "#3d4654"
 
 # %%
 # Fit, export, run
@@ -34,7 +33,7 @@ train, new = counts[:300], counts[300:].astype(np.float32)
 model = make_pipeline(CompositionToSphere(), PNS(n_components=2)).fit(train)
 
 # %%
-# :func:`~geomstats_pns.to_onnx` needs one example row, from which it takes the width and the
+# `to_onnx` needs one example row, from which it takes the width and the
 # precision. The graph then accepts any number of rows. Once the file is written, only
 # ``onnxruntime`` is needed.
 
@@ -56,22 +55,13 @@ in_python = model.transform(new.astype(np.float64))
 difference = np.abs(scores - in_python).max()
 print(f"Largest difference from Python: {difference:.0e}")
 
-_, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
-left.scatter(height[300:], in_python[:, 0], s=50, color="0.8", label="Python")
-left.scatter(height[300:], scores[:, 0], s=4, color=RED, label="ONNX")
-left.set(xlabel="Height of the site", ylabel="First score", title="Forward")
-right.bar(range(30), new[0] / new[0].sum(), color="0.8", label="Observed at one site")
-right.plot(proportions[0], "o-", color=RED, markersize=4, label="ONNX, from two scores")
-right.set(xlabel="Species", ylabel="Proportion", title="Inverse")
-right.margins(y=0.25)
-left.legend(frameon=False)
-right.legend(frameon=False)
+site = pd.DataFrame({"Observed": new[0] / new[0].sum(), "ONNX, from two scores": proportions[0]})
+site.plot(style=["o", "-"], xlabel="Species", ylabel="Proportion at one site")
 plt.show()
 
 # %%
-# On the left, every red dot from ONNX sits in the middle of its grey dot from Python. They differ
-# by less than 0.00001, from the rounding of float32. On the right, the inverse graph turns two
-# scores into a smooth profile of all 30 species.
+# The scores of ONNX and of Python differ by less than 0.00001, from the rounding of float32. The
+# inverse graph turns two of them into a smooth profile of all 30 species.
 #
 # The graph does not grow
 # -----------------------
@@ -98,3 +88,11 @@ try:
     model.transform(empty)
 except ValueError as error:
     print("Python:", error)
+
+# %%
+# Exercises
+# ---------
+# 1. Export the model with a float64 example row, and run it on float64 rows. How large is the
+#    difference from Python now?
+# 2. Export the fitted `PNS` alone, as ``model[-1]``. What must you do to the counts before you pass
+#    them to that graph?

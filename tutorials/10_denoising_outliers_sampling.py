@@ -11,6 +11,7 @@ outliers. Draw new positions at random, and you have new data.
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 
 from geomstats_pns import PNS, TangentPCA
 
@@ -36,17 +37,12 @@ denoised = model.inverse_transform(model.transform(test))
 before, after = (np.sqrt(np.mean((rows - truth) ** 2)) for rows in (test, denoised))
 print(f"Denoising divides the RMS error by {before / after:.1f}.")
 
-_, axes = plt.subplots(1, 3, figsize=(10, 3), sharey=True, layout="constrained")
-for row, ax in enumerate(axes):
-    ax.plot(test[row], ".", color=GREY, label="Noisy")
-    ax.plot(truth[row], color="0.8", linewidth=5, zorder=0, label="Truth")
-    ax.plot(denoised[row], color=RED, label="Denoised")
-    ax.set_xlabel("Sample")
-axes[0].legend(frameon=False)
+wave = pd.DataFrame({"Noisy": test[0], "Truth": truth[0], "Denoised": denoised[0]})
+wave.plot(style=[".", ":", "-"], color=[GREY, GREY, RED], xlabel="Sample", figsize=(7, 3.5))
 plt.show()
 
 # %%
-# These rows were not in the fit, and the red curves still follow the truth. The noise spreads over
+# This row was not in the fit, and the red curve still follows the truth. The noise spreads over
 # all 49 directions of the sphere and the model keeps one, so at best the error shrinks by
 # :math:`\sqrt{49} = 7`. We get more than 5, since the circle itself is estimated from noisy rows.
 #
@@ -98,18 +94,21 @@ samples = {
     "Drawn from tangent PCA": np.asarray(tangent.sample(200, random_state=0)),
 }
 
-_, axes = plt.subplots(2, 3, figsize=(10, 5.4), sharex="row", sharey="row", layout="constrained")
-for (name, rows), color, (top, bottom) in zip(
-    samples.items(), [GREY, RED, BLUE], axes.T, strict=True
-):
-    top.scatter(*tangent.transform(rows).T, color=color, s=8)
-    top.set(title=name, aspect="equal", xticks=[], yticks=[])
-    bottom.plot(rows[:12].T, color=color, linewidth=0.8)
-    bottom.set_xlabel("Sample")
+_, axes = plt.subplots(1, 3, figsize=(10, 3), sharey=True, layout="constrained")
+for (name, rows), ax in zip(samples.items(), axes, strict=True):
+    pd.DataFrame(rows[:20].T).plot(title=name, color=GREY, linewidth=0.6, legend=False, ax=ax)
 plt.show()
 
 # %%
-# The top row shows all the draws from above, and the bottom row twelve of them as waves. Those of
-# PNS stay on the ring, so each is a clean wave of the right height. Tangent PCA draws a Gaussian
-# blob that fills the ring and spills out of it, so its waves come in heights that the data never
-# had. Both models draw from one bell curve per score, so neither would reproduce separate clusters.
+# Here are twenty waves of each. Those of PNS stay on the circle, so each is a clean wave of the
+# right height. Tangent PCA draws a Gaussian blob that fills the circle and spills out of it, so its
+# waves come in heights that the data never had. Both models draw from one bell curve per score, so
+# neither would reproduce separate clusters.
+
+# %%
+# Exercises
+# ---------
+# 1. Denoise with 2, 5 and 20 components. Why does the error against the truth grow, while the error
+#    against the noisy rows shrinks?
+# 2. Draw the phases from two tight clusters, half a turn apart. Fit and sample again, and compare
+#    histograms of the first score. Where does ``sample`` put waves that the data never had?

@@ -12,38 +12,33 @@ independent noise partly cancels.
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 
 from geomstats_pns import plotting
 from geomstats_pns.patches import PatchObliqueRandomForestClassifier, PatchProjection
 
-RED, BLUE = "#d1352b", "#1f6fb5"
 rng = np.random.default_rng(0)
 
 # %%
 # Patch sums as features
 # ----------------------
-# :class:`~geomstats_pns.patches.PatchProjection` draws random boxes and returns the sum over each.
+# `PatchProjection` draws random boxes and returns the sum over each.
 # It is an ordinary transformer, so it can go before PNS or a classifier in a pipeline.
 
 # sphinx_gallery_thumbnail_number = 3
 digits = load_digits()
 projection = PatchProjection(6, min_patch_dims=2, max_patch_dims=4).fit(digits.images)
 sums = projection.transform(digits.images)
+print("The six features of one digit:", sums[3])
 
-_, axes = plt.subplots(2, 6, figsize=(10, 3.9), layout="constrained")
-plotting.plot_patches(projection, axes=axes[0])
-masks = projection.components_.toarray().reshape(6, 8, 8)
-for ax, mask, total in zip(axes[1], masks, sums[3], strict=True):
-    ax.imshow(digits.images[3], cmap="Greys")
-    ax.imshow(np.ma.masked_equal(mask, 0), cmap="Reds", vmin=0, vmax=1.4, alpha=0.5)
-    ax.set(xticks=[], yticks=[], xlabel=f"Sum {total:.0f}")
+plotting.plot_patches(projection)
 plt.show()
 
 # %%
-# The top row shows six patches, and the bottom row lays them over one digit. Each feature is the
-# amount of ink in its box.
+# These are the six patches, on the 8 by 8 grid of a digit. Each feature is the amount of ink in its
+# box.
 #
 # A faint bump in a time series
 # -----------------------------
@@ -51,7 +46,7 @@ plt.show()
 # 0.7 times as high as the noise.
 #
 # An ordinary tree asks about one step at a time. The trees of a
-# :class:`~geomstats_pns.patches.PatchObliqueRandomForestClassifier` ask about the sum over a patch.
+# `PatchObliqueRandomForestClassifier` ask about the sum over a patch.
 # We train both kinds of forest on 100 recordings, and test them on 1,000 more.
 
 steps = np.arange(200)
@@ -65,17 +60,16 @@ accuracy = {
     "Single steps": plain.score(series[100:], has_bump[100:]),
     "Patches": patchy.score(series[100:], has_bump[100:]),
 }
+print(pd.Series(accuracy, name="Accuracy").round(2).to_frame())
+
+recording = pd.DataFrame({"One recording": series[1], "Its bump": bumps[1]})
+importances = pd.DataFrame(
+    {"Single steps": plain.feature_importances_, "Patches": np.asarray(patchy.feature_importances_)}
+)
 
 _, (top, bottom) = plt.subplots(2, 1, figsize=(8, 4.8), sharex=True, layout="constrained")
-top.plot(series[1], color="0.6", linewidth=0.8, label="One recording")
-top.plot(bumps[1], color="black", label="Its bump")
-top.legend(frameon=False, ncols=2, loc="upper left")
-top.set(ylabel="Signal", ylim=(-3.5, 4.5))
-for name, forest, color in zip(accuracy, [plain, patchy], [BLUE, RED], strict=True):
-    label = f"{name}: {accuracy[name]:.0%} correct"
-    bottom.plot(np.asarray(forest.feature_importances_), color=color, label=label)
-bottom.set(xlabel="Step", ylabel="Importance")
-bottom.legend(frameon=False)
+recording.plot(ylabel="Signal", color=["0.7", "black"], ax=top)
+importances.plot(xlabel="Step", ylabel="Importance", ax=bottom)
 plt.show()
 
 # %%
@@ -100,22 +94,31 @@ image_accuracy = {
     "Single pixels": plain.score(pixels[100:], has_square[100:]),
     "Patches": patchy.score(images[100:], has_square[100:]),
 }
+print(pd.Series(image_accuracy, name="Accuracy").round(2).to_frame())
 
-_, axes = plt.subplots(1, 3, figsize=(10, 3.6), layout="constrained")
-axes[0].imshow(images[1], cmap="Greys")
-axes[0].set_title("One image with a square")
-for ax, name, forest in zip(axes[1:], image_accuracy, [plain, patchy], strict=True):
-    ax.imshow(np.asarray(forest.feature_importances_).reshape(24, 24), cmap="Reds")
-    ax.set_title(f"{name}: {image_accuracy[name]:.0%} correct")
-for ax in axes:
-    ax.add_patch(plt.Rectangle((11.5, 4.5), 7, 7, fill=False, color=BLUE, linewidth=1.5))
-    ax.set(xticks=[], yticks=[])
+pictures = {
+    "The hidden square": square,
+    "One image that has it": images[1],
+    "Single pixels": plain.feature_importances_.reshape(24, 24),
+    "Patches": np.asarray(patchy.importance_map_),
+}
+_, axes = plt.subplots(1, 4, figsize=(10, 2.8), layout="constrained")
+for ax, (title, picture) in zip(axes, pictures.items(), strict=True):
+    ax.imshow(picture, cmap="Greys")
+    ax.set(title=title, xticks=[], yticks=[])
 plt.show()
 
 # %%
-# The blue frame marks the square, and darker red means that a forest leans more on that pixel. The
-# plain forest picks out scattered pixels, many of them by chance. The patch forest finds the
-# region.
+# In the two panels on the right, a darker pixel is one that the forest leans on more. The plain
+# forest picks out scattered pixels, many of them by chance. The patch forest finds the region.
 #
 # Patches help when the signal is spread over neighbours, as it is here by design. Set
 # ``max_patch_dims`` near the size of what you are looking for.
+
+# %%
+# Exercises
+# ---------
+# 1. Shuffle the 200 time steps, in the same way for every recording, and train both forests again.
+#    Which one suffers, and why?
+# 2. Try ``max_patch_dims`` of 2, 10, 40 and 200 on the recordings, and plot the accuracy against
+#    it. The bump is 31 steps wide: where is the best value?

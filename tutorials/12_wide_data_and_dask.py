@@ -16,7 +16,6 @@ import numpy as np
 
 from geomstats_pns import PNS
 
-RED, GREY = "#d1352b", "#3d4654"
 rng = np.random.default_rng(0)
 
 # %%
@@ -37,24 +36,17 @@ print("Shape of the stored basis:", tuple(wide.basis_.shape))
 new, new_phase = pictures[100:], phase[100:, 0]
 scores = wide.transform(new)
 rebuilt = wide.inverse_transform(scores)
+print(f"Correlation with the hidden phase: {abs(np.corrcoef(scores[:, 0], new_phase)[0, 1]):.4f}")
 
-_, axes = plt.subplot_mosaic(
-    "abcs;defs", figsize=(10, 4), width_ratios=[1, 1, 1, 2], layout="constrained"
-)
-shown = np.argsort(new_phase)[[5, 25, 45]]
-for names, rows in [("abc", new), ("def", rebuilt)]:
-    for name, row in zip(names, rows[shown], strict=True):
-        axes[name].imshow(row.reshape(100, 100), cmap="gray", vmin=-0.003, vmax=0.018)
-        axes[name].set(xticks=[], yticks=[])
-axes["a"].set_ylabel("New picture")
-axes["d"].set_ylabel("From one score")
-axes["s"].scatter(new_phase, scores, color=GREY, s=14)
-axes["s"].set(xlabel="Hidden phase (rad)", ylabel="PNS score")
+_, axes = plt.subplots(2, 4, figsize=(8, 4), subplot_kw={"xticks": [], "yticks": []})
+for ax, picture in zip(axes.flat, [*new[:4], *rebuilt[:4]], strict=True):
+    ax.imshow(picture.reshape(100, 100), cmap="gray", vmin=-0.003, vmax=0.018)
 plt.show()
 
 # %%
-# The fit saw 100 pictures, so it stores 100 directions and not 10,000. On the other 50, a single
-# score tracks the phase (right), and gives the stripes back with much less noise (bottom row).
+# The fit saw 100 pictures, so it stores 100 directions and not 10,000. The top row shows four of
+# the other 50. A single score tracks their phase, and gives the stripes back with much less noise
+# (bottom row).
 #
 # If rows and columns both run into the thousands, the span is large too. Past rank 512, PNS takes
 # the upper levels from one PCA, as great spheres, and optimises only the last 64. ``pca_dim`` sets
@@ -82,11 +74,9 @@ print(lazy_scores)
 edges = [np.linspace(-1.8, 1.8, 121), np.linspace(-0.2, 0.2, 41)]
 density = da.histogramdd(lazy_scores, bins=edges)[0].compute()
 
-figure, ax = plt.subplots(figsize=(9, 3), layout="constrained")
-figure.colorbar(ax.pcolormesh(*edges, density.T, cmap="Greys"), label="Rows")
-ax.axhline(0, color=RED, label="Fitted circle")
+_, ax = plt.subplots(figsize=(9, 3), layout="constrained")
+ax.pcolormesh(*edges, density.T, cmap="Greys")
 ax.set(xlabel="First score: along the circle", ylabel="Second score: off it")
-ax.legend(frameon=False)
 plt.show()
 
 # %%
@@ -103,3 +93,11 @@ print(f"Largest difference: {difference:.0e}")
 # %%
 # This ran on Dask's local threads. Start a ``dask.distributed.Client`` first, and the same code
 # runs on its workers. For data that do fit in memory, a plain array is faster.
+
+# %%
+# Exercises
+# ---------
+# 1. Fit `TangentPCA` to the same 100 pictures. How many components does it need to rebuild the new
+#    ones as well as PNS does with one? Compare their ``score``.
+# 2. Fit the tall model on the first 2,000 rows only, and compare its ``radii_`` with those from all
+#    200,000. When would such a sample be enough?
