@@ -46,6 +46,9 @@ sphinx_gallery_conf = {
     "gallery_dirs": "tutorials",
     "filename_pattern": r"\d\d_\w+\.py$",
     "within_subsection_order": "FileNameSortKey",
+    "matplotlib_animations": True,
+    # The line above already shows their players.
+    "ignore_repr_types": r"Movie",
     "remove_config_comments": True,
     "download_all_examples": False,
     "write_computation_times": False,

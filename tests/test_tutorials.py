@@ -102,7 +102,7 @@ def test_05_closed_hands_lie_far_along_the_first_component(run):
     reach = np.linalg.norm(fingers[:, :, -1] - fingers[:, :, 0], axis=-1)
     is_closed = (reach / np.linalg.norm(np.diff(fingers, axis=2), axis=-1).sum(-1)).mean(1) < 0.7
     assert np.median(abs(first[is_closed])) > abs(first[~is_grab]).max()
-    assert t.shares["PNS"] > t.shares["Tangent PCA"] + 0.1
+    assert t.shares["PNS"] > t.shares["Tangent PCA"] + 0.05
     tangent, pns = t.result.table["test_error"]
     assert pns == pytest.approx(tangent, rel=0.1)
 

@@ -55,7 +55,7 @@ plt.show()
 tangent = TangentPCA(n_components=1).fit(cities)
 exact = ExactPGA(n_components=1).fit(cities)
 
-plotting.plot_sphere(exact, cities, others=[tangent])
+plotting.plot_sphere(exact, cities, others=[tangent], view=(60, -130))
 plt.show()
 
 # %%
@@ -84,7 +84,8 @@ print(errors.iloc[-1].rename("RMS error on the real cities (rad)").round(2).to_f
 errors.index = np.degrees(shrinks * np.sqrt(np.mean(metric.dist(cities, mean) ** 2)))
 excess = 100 * (errors.div(errors["Exact PGA"], axis=0) - 1)
 
-excess.plot(xlabel="RMS distance from the mean (degrees)", ylabel="Error above exact PGA's (%)")
+ax = excess.plot(color=["C1", "C0", "C3"])
+ax.set(xlabel="RMS distance from the mean (degrees)", ylabel="Error above exact PGA's (%)")
 plt.show()
 
 # %%

@@ -18,6 +18,7 @@ import numpy as np
 from geomstats_pns import PNS, plotting, util
 from geomstats_pns.pns import embed, pns, proj, pss
 
+# sphinx_gallery_thumbnail_number = 3
 points = util.make_nested_spheres(60, radii=[0.6], noise=0.07, arc=4.5, random_state=0)
 
 # %%
@@ -77,7 +78,7 @@ unscaled, scaled = (
 )
 print(f"sin(radius) = {np.sin(radius):.2f}")
 
-plotting.plot_scores(model, points).set_aspect("equal")
+plotting.plot_scores(model, points).set(aspect="equal", ylim=(-0.8, 0.8))
 plt.show()
 
 # %%

@@ -20,6 +20,7 @@ from scipy.spatial.transform import Rotation
 
 from geomstats_pns import PNS, ShapeToSphere, TangentPCA, compare, plotting
 
+# sphinx_gallery_thumbnail_number = 2
 hands, labels, bones = (np.asarray(array) for array in load_hands())
 poses = np.where(labels == 0, "Grab", "Expand")
 
@@ -63,8 +64,7 @@ plt.show()
 
 # %%
 # Each dot is a recorded hand. The expanding hands are much alike. The grabbing ones spread out:
-# some are still open, and the closed ones lie far along the component. That is a circle, so a hand
-# that goes past one dashed seam comes back in at the other.
+# some are still open, and the closed ones lie far along the component.
 #
 # The scores depend on shape alone. We can move, turn and enlarge the hands without changing them.
 
@@ -85,10 +85,10 @@ result = compare(hands, space, n_components=1, methods={"Tangent PCA": TangentPC
 print(result)
 
 # %%
-# The shares suggest a clear win, but on hands that it has not seen, PNS does about as well as
-# tangent PCA. A finger does swing along an arc, yet 52 hands are few for fixing a curve in a shape
-# space of 59 dimensions. Either method is a fair choice here. The
-# previous tutorial shows why the shares mislead.
+# The shares are measured on the hands that each method was fitted to, which flatters the more
+# flexible one. On hands that it has not seen, PNS does about as well as tangent PCA. A finger does
+# swing along an arc, yet 52 hands are few for fixing a curve in a shape space of 59 dimensions.
+# Either method is a fair choice here.
 
 # %%
 # Exercises

@@ -28,7 +28,8 @@ centre = flat[np.argsort(np.abs(flat[:, 0]))[:20]].mean(axis=0)
 _, axes = plt.subplots(1, 3, figsize=(10, 3.4), layout="constrained")
 for ax, reach in zip(axes, [0.015, 0.15, 1.4], strict=True):
     ax.plot(*(flat - centre).T, ".", markersize=3)
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", xlabel="Radians")
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    ax.set(xticks=[-reach, 0, reach], yticks=[], xlabel="Radians")
 plt.show()
 
 # %%

@@ -38,7 +38,7 @@ before, after = (np.sqrt(np.mean((rows - truth) ** 2)) for rows in (test, denois
 print(f"Denoising divides the RMS error by {before / after:.1f}.")
 
 wave = pd.DataFrame({"Noisy": test[0], "Truth": truth[0], "Denoised": denoised[0]})
-wave.plot(style=[".", ":", "-"], color=[GREY, GREY, RED], xlabel="Sample", figsize=(7, 3.5))
+wave.plot(style=[".", ":", "-"], color=[GREY, GREY, RED], xlabel="Sample")
 plt.show()
 
 # %%

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
+from matplotlib.patheffects import withStroke
 from matplotlib.transforms import offset_copy
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
@@ -109,6 +110,7 @@ class Globe:
         below = offset_copy(self.ax.transData, self.ax.figure, y=-8, units="points")
         style = {"ha": "center", "va": "top", "parse_math": False, "zorder": 6}
         text = self.ax.text(*self.screen @ point, name, transform=below, **style)
+        text.set_path_effects([withStroke(linewidth=3, foreground=_SURFACE)])
         self._keep_shaded(text, lambda: text.set_alpha(1 if point @ self.facing >= 0 else 0.5))
 
     def moves(self, starts: np.ndarray, ends: np.ndarray) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from geomstats_pns import backend
 from geomstats_pns.geometry import sphere
-from geomstats_pns.plotting.canvas import ACCENT, INK, RIVALS, Coloring, add_legend_below
+from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below
 from geomstats_pns.plotting.globe import Globe
 from geomstats_pns.plotting.models import in_memory
 
@@ -84,7 +84,7 @@ def plot_globe(
         for index, (name, rows) in enumerate(lines.items())
     ]
     for name, rows in stars.items():
-        globe.mark(rows, INK)
+        globe.mark(rows, ACCENT)
         globe.write(rows[0], name)
     coloring.add_colorbar(globe.ax)
     add_legend_below(globe.ax, [*entries, *coloring.entries], 2)
