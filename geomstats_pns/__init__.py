@@ -8,6 +8,7 @@ from geomstats_pns.dimension import Gride, TwoNN
 from geomstats_pns.export import to_onnx, to_torch
 from geomstats_pns.geometry.manifolds import NestedSphere, StableSphereMetric
 from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.inference import anova, two_sample_test
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
@@ -16,6 +17,7 @@ from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+from geomstats_pns.spaces.size import centroid_size
 from geomstats_pns.storage import load, save
 
 __version__ = version("geomstats-pns")
@@ -38,6 +40,8 @@ __all__ = [
     "TorusPCA",
     "TorusToSphere",
     "TwoNN",
+    "anova",
+    "centroid_size",
     "compare",
     "load",
     "patches",
@@ -45,5 +49,6 @@ __all__ = [
     "save",
     "to_onnx",
     "to_torch",
+    "two_sample_test",
     "util",
 ]

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from sklearn.base import clone
+
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer, in_blocks
+from geomstats_pns.core.geometry import Geometry
 
 
 class Adapter(MapTransformer):
@@ -79,3 +82,7 @@ class Adapter(MapTransformer):
                 self._read_new(X, need_names=False), self._record.feature_names
             )
             return float(geometry.mean(sample).variance)
+
+    def _geometry_of(self, X: Any) -> Geometry:
+        """Return the geometry that a fit to ``X`` would have, and leave this adapter as it is."""
+        return clone(self).fit(X)._record.geometry

@@ -6,12 +6,10 @@ import numpy as np
 from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse
-from sklearn.base import clone
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Geometry, Sample
-from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.shapes import Shapes
@@ -31,7 +29,7 @@ def read_sample(X: Any, space: Any, min_rows: int = 2) -> Sample:
 
 def _geometry_of(space: Any, X: Any) -> Geometry:
     if isinstance(space, Adapter):
-        return record_of(clone(space).fit(X)).geometry
+        return space._geometry_of(X)
     if isinstance(space, PreShapeSpace) and is_round(space):
         if space.k_landmarks < 3 or space.ambient_dim not in (2, 3):
             raise ValueError(

@@ -261,3 +261,7 @@ class TorusToSphere(AngleTransformer, Adapter):
         torus = Torus(chart.torus.period, chart.torus.middles, self.unit is not None)
         chosen = {"center": chart.center, "order": chart.order}
         return self._commit(X, Record(torus, (chart.torus,), chosen=chosen))
+
+    def _geometry_of(self, X: Any) -> Geometry:
+        # The torus needs no map to the sphere, which is slow to choose and may lose angles.
+        return Torus(*self._range(self._read_sample(X)[0]), self.unit is not None)

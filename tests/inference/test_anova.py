@@ -1,0 +1,181 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from geomstats.geometry.pre_shape import PreShapeSpace
+from scipy import sparse
+
+from geomstats_pns import ShapeToSphere, TangentPCA, anova, centroid_size, two_sample_test
+from tests.samples import close, cluster, equator
+
+RNG = np.random.default_rng(0)
+DATA = pd.DataFrame(
+    {"a": RNG.choice(["x", "y"], 40), "b": RNG.choice(list("uvw"), 40), "t": RNG.uniform(1, 3, 40)},
+    index=range(40, 0, -1),
+)
+POINTS = cluster(40, 5)
+A, T = (DATA[["a"]] == "y").to_numpy(float), DATA[["t"]].to_numpy()
+B = pd.get_dummies(DATA["b"]).to_numpy(float)
+
+
+def run(formula, data=DATA, X=POINTS, space=None, n_resamples=199):
+    return anova(X, formula, data, space, n_resamples=n_resamples)
+
+
+def fitted(values, *columns):
+    design = np.hstack([np.ones((40, 1)), *columns])
+    return design @ np.linalg.lstsq(design, values)[0]
+
+
+def boxes(widths):
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    return corners * np.column_stack([widths, np.ones(len(widths))])[:, None]
+
+
+def test_the_table_holds_what_each_term_adds_to_a_least_squares_fit():
+    scores, blocks = TangentPCA().fit_transform(POINTS), [T, A, B, A * B]
+    left = [np.square(scores - fitted(scores, *blocks[:count])).sum() for count in range(5)]
+    table = run("t + a * b").table
+    assert table["df"].to_dict() == {"t": 1, "a": 1, "b": 2, "a:b": 2, "Residual": 33, "Total": 39}
+    close(table["sum_sq"], [*-np.diff(left), left[-1], left[0]], 1e-12)
+    close(table["r_squared"], table["sum_sq"] / left[0], 1e-12)
+    close(table["F"][:4], -np.diff(left) / [1, 1, 2, 2] / (left[-1] / 33), 1e-9)
+
+
+def test_a_permutation_refits_the_residuals_of_the_model_without_the_term():
+    scores, null = TangentPCA().fit_transform(POINTS), run("t + b", n_resamples=3).null_distribution
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(40), (3, 1)), axis=1)
+    for order, found in zip(orders, null[:, 1], strict=True):
+        shuffled = (scores - fitted(scores, T))[np.argsort(order)]
+        without, full = fitted(shuffled, T), fitted(shuffled, T, B)
+        expected = (np.square(full - without).sum() / 2) / (np.square(shuffled - full).sum() / 36)
+        assert found == pytest.approx(expected)
+
+
+def test_a_strong_later_term_leaves_the_test_of_an_earlier_one_alone():
+    data = {"a": np.tile(["x", "y"], 20), "b": np.repeat([-1.0, 1.0], 20)}
+    noise = np.random.default_rng(0).normal(0, 1e-4, (40, 20))
+    weak, strong = (
+        run("a + b", data, np.c_[np.ones(40), effect * data["b"], noise]) for effect in (0, 0.01)
+    )
+    close(strong.null_distribution[:, 0], weak.null_distribution[:, 0], 1e-3)
+
+
+def test_two_groups_give_goodalls_test():
+    row, test = run("a", n_resamples=9999).table.loc["a"], two_sample_test(POINTS, DATA["a"])
+    assert row["F"] == pytest.approx(test.statistic)
+    assert row["pvalue"] == pytest.approx(test.pvalue, abs=0.02)
+
+
+def test_a_nested_term_has_the_degrees_of_freedom_that_it_adds():
+    data = {"species": np.repeat(["x", "y"], 20), "animal": np.repeat(range(10), 4)}
+    result = run("species + C(animal)", data, equator(data["animal"] / 10 + T[:, 0] * 1e-6))
+    assert result.table["df"].tolist() == [1, 8, 30, 39]
+    close(result.predict("C(animal)")["animal = 7"], equator(0.7), 1e-5)
+
+
+def test_a_prediction_holds_earlier_terms_at_their_means():
+    size = T[:, 0] + A[:, 0]
+    result = run("t + a", DATA.assign(t=size), equator(0.1 * size + 0.3 * A[:, 0]))
+    close(result.predict("a")["x"], equator(0.1 * size.mean()), 1e-9)
+    close(result.predict("a")["y"], equator(0.1 * size.mean() + 0.3), 1e-9)
+
+
+def test_an_interaction_predicts_the_mean_of_each_cell():
+    angles = pd.Series(POINTS[:, 0], DATA.index)
+    predicted = run("a * b", X=equator(angles)).predict("a:b")
+    for (a, b), mean in angles.groupby([DATA["a"], DATA["b"]]).mean().items():
+        close(predicted[f"{a}, {b}"], equator(mean), 1e-9)
+
+
+def test_allometry_predicts_the_shapes_of_the_smallest_and_the_largest():
+    widths = np.linspace(1, 1.2, 40)
+    landmarks = boxes(widths) * np.exp(10 * widths)[:, None, None]
+    result = run("log(size)", {"size": centroid_size(landmarks)}, landmarks, PreShapeSpace(4, 2))
+    assert result.table["r_squared"]["log(size)"] > 0.999
+    assert "explained by log(size) (99.9%)" in str(result)
+    for predicted, specimen in zip(
+        result.predict("log(size)").values(), landmarks[[0, -1]], strict=True
+    ):
+        assert ShapeToSphere().fit(landmarks).distance(predicted[None], specimen[None]) < 2e-3
+
+    ax = result.plot_term("log(size)", edges="outline", magnify=2)
+    small, large = (line.get_xydata() for line in ax.lines if line.get_marker() == "o")
+    sides = np.linalg.norm(np.diff([small, large], axis=1), axis=2)
+    close(sides[:, 0] / sides[:, 1], [0.91, 1.32], 0.01)
+
+
+def test_the_plots_show_every_term_and_every_setting():
+    result = pickle.loads(pickle.dumps(run("t * a")))
+    widths = [bar.get_width() for bar in result.plot().patches]
+    assert widths == result.table["r_squared"][:-1].tolist()
+    legend = result.plot_term("t:a").get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == list(result.predict("t:a"))
+    with pytest.raises(ValueError, match="one of"):
+        result.plot_term("b")
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda frame: frame.to_dict("list"),
+        lambda frame: frame.convert_dtypes(),
+        lambda frame: frame.astype({"a": pd.CategoricalDtype(["unused", "x", "y"]), "t": object}),
+        lambda frame: frame.assign(t=pd.Timestamp(0) + pd.to_timedelta(frame["t"], "D")),
+        lambda frame: frame.assign(t=1e9 + 1e3 * frame["t"], unused=np.nan),
+        lambda frame: pytest.importorskip("polars").DataFrame(frame.to_dict("list")),
+    ],
+)
+def test_the_variables_may_come_in_any_form(convert):
+    pd.testing.assert_frame_equal(run("t + a * b", convert(DATA)).table, run("t + a * b").table)
+
+
+def test_wide_sparse_rows_predict_what_dense_ones_do():
+    rows = np.hstack([POINTS, np.zeros((40, 60))])
+    close(
+        run("a", X=sparse.csr_array(rows)).predict("a")["x"],
+        run("a", X=rows).predict("a")["x"],
+        1e-9,
+    )
+
+
+def test_whole_numbers_are_said_to_be_a_quantity():
+    assert "for groups, write C(site)" in " ".join(
+        str(run("site", {"site": np.arange(40) % 4})).split()
+    )
+
+
+def test_many_rows_need_no_square_matrix():
+    run("a")
+    tracemalloc.start()
+    run("a", {"a": np.arange(20_000) % 2}, cluster(20_000, 3), n_resamples=99)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000**2 / 5
+
+
+@pytest.mark.parametrize(
+    ("formula", "data", "message"),
+    [
+        ("a + c", DATA.assign(c=DATA["a"] == "x"), "singular: the term c adds nothing to a"),
+        ("t + I(2 * t)", DATA, "singular"),
+        ("a", DATA.assign(a="x"), "only one group"),
+        ("t", DATA.assign(t=0.1), "same in every row"),
+        ("C(t)", DATA, "Too few rows"),
+        ("a", DATA.assign(a=[*DATA["a"][1:], None]), "Row 39 of the variable a is missing"),
+        ("scale(t)", DATA.assign(t=[np.nan, *T[1:, 0]]), "Row 0 of the variable t is missing"),
+        ("log(t)", DATA.assign(t=range(40)), "not a finite number in row 0"),
+        ("a", DATA[1:], "39 values of a, but X has 40"),
+        ("sex", DATA, "columns a, b, t.*sex"),
+        ("a +", DATA, "Cannot build"),
+        ("shape ~ a", DATA, "X is the response"),
+        ("0 + a + b", DATA, "its intercept"),
+        ("1", DATA, "a term to test"),
+        (DATA, "a", "dict of columns"),
+    ],
+)
+def test_bad_designs_are_named(formula, data, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        run(formula, data)
