@@ -27,7 +27,7 @@ from geomstats_pns.validation import (
     check_finite,
     check_integer,
     check_memory,
-    column_label,
+    column_names,
 )
 
 MAX_ANGLES = 2047
@@ -109,11 +109,11 @@ class AngleTransformer(MapTransformer):
         units.period_of(self.unit, "radians")
         check_choice("center", self.center, ("auto", *torus_charts.CENTERS))
         check_choice("order", self.order, ("auto", *torus_charts.ORDERS))
-        rows = as_rows(X, min_rows=min_rows, large=backend.is_dask(X))
+        rows = as_rows(X, min_rows=min_rows, lazy=True)
         if rows.shape[1] > MAX_ANGLES:
             raise ValueError(f"X has {rows.shape[1]} angles a row; the most is {MAX_ANGLES}.")
         angles = _in_memory(rows)
-        _check_angles(angles, 0, self.unit is not None, getattr(X, "columns", None))
+        _check_angles(angles, 0, self.unit is not None, column_names(X))
         return angles, float(backend.finfo(rows).eps)
 
     def _range(self, angles: Array) -> tuple[float, np.ndarray]:
@@ -165,13 +165,7 @@ def _check_angles(angles: Array, first_row: int, is_unit_given: bool, names: Any
     if abs(backend.without_gradient(angles)).max() <= units.MOST_RADIANS:
         return
     check_finite(angles, first_row)
-    angles = backend.to_host(angles)
-    row, column = np.unravel_index(abs(angles).argmax(), angles.shape)
-    raise ValueError(
-        f"Row {first_row + row} of X has {angles[row, column]:g} in {column_label(column, names)}, "
-        'which is past 2 pi and looks like degrees. Set unit="degrees", or unit="radians" if '
-        "these are radians."
-    )
+    units.refuse_degrees(backend.to_host(angles), first_row, names)
 
 
 class TorusToSphere(AngleTransformer, Adapter):

@@ -1,13 +1,13 @@
 """How users write angles: in which unit, and in which range."""
 
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation import check_choice, check_real
+from geomstats_pns.validation import abridged, check_choice, check_real, column_label
 
 PERIODS = {"radians": math.tau, "degrees": 360.0}
 
@@ -15,6 +15,9 @@ PERIODS = {"radians": math.tau, "degrees": 360.0}
 _ROUNDING = 0.01
 MOST_RADIANS = (1 + _ROUNDING) * math.tau
 """No angle in radians exceeds this in either usual range, even after rounding."""
+
+# Fewer angles than this can come in rising order by chance.
+_LONG_RISE = 8
 
 # A range keeps this share of a turn clear of the data, so that rounding cannot turn 0 into 360.
 _MARGIN = 1e-6
@@ -24,6 +27,28 @@ def period_of(unit: Any, default: str) -> float:
     """Return a full turn in this unit."""
     check_choice("unit", unit, (None, *PERIODS))
     return PERIODS[unit or default]
+
+
+def refuse_degrees(angles: np.ndarray, first_row: int, names: Any) -> NoReturn:
+    """Refuse values past 2 pi. If only some columns stand out, those may be no angles at all."""
+    sizes = abs(angles).max(axis=0)
+    is_odd = sizes > MOST_RADIANS
+    if is_odd.all():
+        always_rises = (np.diff(angles, axis=0) > 0).all(axis=0) & (len(angles) >= _LONG_RISE)
+        is_odd = always_rises | (sizes > math.degrees(MOST_RADIANS))
+    row, column = np.unravel_index(abs(angles).argmax(), angles.shape)
+    found = f"Row {first_row + row} of X has {angles[row, column]:g} in"
+    remedy = 'Set unit="degrees", or unit="radians" if these are radians.'
+    if is_odd.any() and not is_odd.all():
+        odd = abridged([column_label(each, names) for each in np.flatnonzero(is_odd)], 8)
+        remedy = (
+            f"Unlike the others, {odd} may be a frame counter or a time: drop any such column. If "
+            'all are angles, set unit="degrees" or unit="radians".'
+        )
+    raise ValueError(
+        f"{found} {column_label(int(column), names)}, which is past 2 pi and looks like degrees. "
+        f"{remedy}"
+    )
 
 
 def extremes(block: Array) -> np.ndarray:

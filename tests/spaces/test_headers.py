@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geomstats_pns import CompositionToSphere, LatLonToSphere, ShapeToSphere
+from geomstats_pns import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusPCA
 from tests.samples import close
 
 PLACES = np.array([[30.0, 70], [60, 72]])
@@ -64,6 +64,13 @@ def test_the_advice_for_a_row_per_landmark_works():
             ShapeToSphere().fit(X)
         advice = str(caught.value).split("pass ")[1].removesuffix(".")
         close(eval(advice, {"np": np, "X": X, "k": 7}), LANDMARKS, 0)
+
+
+@pytest.mark.parametrize(("n_rows", "size"), [(50, 3), (50, 170), (900, 170)])
+def test_a_frame_counter_among_angles_is_to_be_dropped(rng, n_rows, size):
+    angles = pd.DataFrame(rng.uniform(-size, size, (n_rows, 2)), columns=["phi", "psi"])
+    with pytest.raises(ValueError, match="others, column 'frame' may be a frame counter"):
+        TorusPCA().fit(angles.assign(frame=range(n_rows)))
 
 
 def test_a_column_of_totals_and_a_transposed_table_are_noticed(rng):
