@@ -33,8 +33,15 @@ class Steps:
 
     @classmethod
     def of(cls, model: Any, adapter_type: type[MapTransformer]) -> "Steps":
-        """Find a fitted adapter of this type in a pipeline, and the reducer that follows it."""
+        """Find a fitted adapter of this type in a pipeline, and the reducer that follows it.
+
+        A reducer whose ``space`` is such an adapter plays both parts.
+        """
         steps = list_steps(model)
+        for index, step in enumerate(steps):
+            if isinstance(step, Reducer) and isinstance(vars(step).get("space"), adapter_type):
+                check_is_fitted(step)
+                return cls(model[:index] if index else None, step, step)
         for index in range(len(steps) - 1):
             adapter, reducer = steps[index : index + 2]
             if isinstance(adapter, adapter_type) and isinstance(reducer, Reducer | ExtrinsicPNS):
@@ -43,7 +50,7 @@ class Steps:
                 return cls(model[:index] if index else None, adapter, reducer)
         raise TypeError(
             f"Pass a fitted pipeline in which {adapter_type.__name__} comes just before PNS, "
-            f"ExactPGA or TangentPCA; got {type(model).__name__} without such steps."
+            f"ExactPGA or TangentPCA, or is their space; got {type(model).__name__} without it."
         )
 
     def rows(self, X: Any) -> np.ndarray:

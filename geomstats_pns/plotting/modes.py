@@ -12,7 +12,9 @@ N_STOPS = 41
 _USUAL_SD = 2
 
 
-def walk(reducer: Any, column: int, n_sd: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+def walk(
+    reducer: Any, column: int, n_sd: float | None = None, n_stops: int = N_STOPS
+) -> tuple[np.ndarray, np.ndarray]:
     """Return scores from one end of a component to the other, and the ends in standard deviations.
 
     By default an end is at two standard deviations, or at the last training row if that is nearer.
@@ -27,8 +29,8 @@ def walk(reducer: Any, column: int, n_sd: float | None = None) -> tuple[np.ndarr
         # Past a third of a turn, the ends of a circle would be nearer each other than the mean.
         third = 2 * np.pi / 3 * spheres.scales[0]
         ends = np.clip(ends, -third, third)
-    scores = np.zeros((N_STOPS, len(spreads)))
-    scores[:, column] = np.interp(np.linspace(-1, 1, N_STOPS), [-1, 0, 1], [ends[0], 0, ends[1]])
+    scores = np.zeros((n_stops, len(spreads)))
+    scores[:, column] = np.interp(np.linspace(-1, 1, n_stops), [-1, 0, 1], [ends[0], 0, ends[1]])
     return scores, ends / (spread or 1)
 
 

@@ -30,8 +30,9 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
 
     Parameters
     ----------
-    model : Pipeline
-        A fitted :class:`LatLonToSphere` followed by ``PNS``, ``ExactPGA`` or ``TangentPCA``.
+    model : Pipeline or estimator
+        A fitted :class:`LatLonToSphere` followed by ``PNS``, ``ExactPGA`` or ``TangentPCA``, or
+        one of those with that adapter as its ``space``.
     X : array-like, shape=[n_samples, 2], optional
         Places to draw, written like those given to ``fit``.
     labels : array-like, shape=[n_samples], optional

@@ -21,8 +21,9 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
 
     Parameters
     ----------
-    model : Pipeline
-        A fitted :class:`CompositionToSphere` followed by ``PNS``, ``ExactPGA`` or ``TangentPCA``.
+    model : Pipeline or estimator
+        A fitted :class:`CompositionToSphere` followed by ``PNS``, ``ExactPGA`` or ``TangentPCA``,
+        or one of those with that adapter as its ``space``.
     X : array-like, shape=[n_samples, 3], optional
         Compositions to draw.
     labels : array-like, shape=[n_samples], optional
@@ -52,7 +53,7 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
     points = None if X is None else close(steps.rows(X)) @ _CORNERS
     coloring = Coloring(labels, 0 if points is None else len(points))
     circle = principal_circle(steps.reducer)
-    curve = record_of(steps.adapter).inverse(circle) @ _CORNERS
+    curve = record_of(steps.adapter).maps[0].inverse(circle) @ _CORNERS
     # A curve along an edge is outside the orthant by rounding alone.
     visible = np.where((circle < -1e-9).any(axis=1, keepdims=True), np.nan, curve)
 

@@ -8,18 +8,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.pipeline import Pipeline
 
+from geomstats_pns import backend
 from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry.torus import TorusMap, WrappedMap, to_range
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
 from geomstats_pns.plotting.models import list_steps
+from geomstats_pns.plotting.modes import walk
 from geomstats_pns.spaces import TorusToSphere
 from geomstats_pns.validation import is_integer
 
 _MOST_SHOWN = 10
-# Odd, so that the middle one is the mean.
-_STANDARD_STEPS = np.linspace(-2, 2, 1001)
 
 
 def plot_torus(
@@ -32,7 +32,8 @@ def plot_torus(
 ) -> np.ndarray:
     """Draw the first component for each pair of angles, wrapped into the data's range.
 
-    The straight axis of wrapped PCA is drawn for two standard deviations each way.
+    The straight axis of wrapped PCA is drawn for two standard deviations each way, or as far as the
+    training rows go.
 
     Parameters
     ----------
@@ -103,9 +104,7 @@ def _first_component(reducer: Any, torus: TorusMap | WrappedMap) -> np.ndarray:
     """Return angles once round a principal circle, or along a straight axis, which never closes."""
     if isinstance(torus, TorusMap):
         return torus.inverse(principal_circle(reducer))
-    scores = _STANDARD_STEPS[:, None] * float(reducer.explained_variance_[0]) ** 0.5
-    model: Any = record_of(reducer).maps[0]
-    return model.truncate(1).inverse(scores)
+    return backend.to_host(reducer.inverse_transform(walk(reducer, 0, n_stops=1001)[0]))
 
 
 def _steps_and_map(model: Any) -> tuple[Steps, TorusMap | WrappedMap]:
