@@ -15,6 +15,7 @@ from geomstats_pns.core.levels import Levels
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.geometry.procrustes import ShapeMap
 
 
 def _no_values() -> np.ndarray:
@@ -83,6 +84,11 @@ class Record:
         return self.spheres
 
     @property
+    def posed_spheres(self) -> NestedSpheres:
+        """``spheres`` as a user sees them: for shapes, in the pose of the training specimens."""
+        return replace(self.nested_spheres, basis=self.posed(self.nested_spheres.basis.T).T)
+
+    @property
     def linear(self) -> LinearMap:
         """The principal axes, for a fit that is known to end with them."""
         last: Any = self.maps[-1]
@@ -97,6 +103,11 @@ class Record:
     def as_points(self, vectors: Array) -> Array:
         """Return rows like those that the last map takes as points in the user's layout."""
         return self.geometry.restore(backward_through(self.maps[:-1], vectors))
+
+    def posed(self, vectors: Array) -> Array:
+        """Return such rows, or axes among them, turned as the training shapes lay if any did."""
+        first = self.maps[0]
+        return first.posed(vectors) if isinstance(first, ShapeMap) else vectors
 
     def forward(self, rows: Array) -> Array:
         """Return the coordinates of flat rows, unchecked."""

@@ -8,7 +8,7 @@ from geomstats_pns.export import graph
 from geomstats_pns.export.graph import Value
 from geomstats_pns.export.nodes import forward, inverse, polar_angles
 from geomstats_pns.geometry.places import LatLonMap
-from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.geometry.procrustes import ShapeMap, overlap_matrix
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.torus import TorusMap, TorusScores, WrappedMap
 
@@ -106,7 +106,6 @@ def _places(globe: LatLonMap, points: Value) -> Value:
     return graph.transpose(graph.concatenate(columns, 0))
 
 
-@inverse.register
 def _preshapes(shapes: ShapeMap, rows: Value) -> Value:
     k_landmarks, ambient_dim = shapes.mean.shape
     coordinate_of = np.tile(np.eye(ambient_dim), k_landmarks)
@@ -116,8 +115,21 @@ def _preshapes(shapes: ShapeMap, rows: Value) -> Value:
     return graph.normalize(rows, shapes.n_inputs)
 
 
+@inverse.register
+def _posed_shapes(shapes: ShapeMap, points: Value) -> Value:
+    preshapes = _preshapes(shapes, points)
+    if shapes.pose is None:
+        return preshapes
+    return (preshapes.reshape(*shapes.mean.shape) @ shapes.pose).reshape(shapes.n_inputs)
+
+
 @forward.register
 def _aligned_shapes(shapes: ShapeMap, rows: Value) -> Value:
+    if shapes.template is not None:
+        raise NotImplementedError(
+            "Estimates of missing landmarks cannot be exported to ONNX. Complete the specimens "
+            'with estimate_missing, and export a model with missing="error" that is fitted on them.'
+        )
     if shapes.ambient_dim != 2:
         raise NotImplementedError(
             "Procrustes alignment in 3D cannot be exported to ONNX, which has no SVD. Use "
@@ -125,6 +137,10 @@ def _aligned_shapes(shapes: ShapeMap, rows: Value) -> Value:
             "its output. Planar shapes, and the inverse, do export."
         )
     preshapes, width = _preshapes(shapes, rows), shapes.n_inputs
+    if shapes.reflect:
+        overlaps = preshapes @ overlap_matrix(shapes.mean.reshape(1, -1), 2)
+        hand = overlaps[:, :1] * overlaps[:, 3:] - overlaps[:, 1:2] * overlaps[:, 2:3]
+        preshapes = preshapes * (1 - (hand < 0).cast() * np.resize([2, 0], width))
     turned = preshapes.take(np.arange(width) ^ 1) * np.resize([-1, 1], width)
     target = shapes.mean.reshape(-1, 1)
     turn = graph.normalize(graph.concatenate([preshapes @ target, turned @ target]), 2)

@@ -11,7 +11,6 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting import mean as means
 from geomstats_pns.fitting.directions import Directions, hold_if_small
-from geomstats_pns.fitting.linear import with_signs
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.procrustes import (
@@ -68,8 +67,7 @@ def _mean_shape(
         starts = to_preshapes(np.random.default_rng(0).standard_normal((count, width)), ambient_dim)
         runs += [means.MeanRun(start, width) for start in starts]
         means.descend(rows, sums, runs[1:], tol, max_iter)
-    mean = means.lowest_of(runs, partial(kendall_dist, ambient_dim=ambient_dim))
-    return replace(mean, point=_in_standard_pose(mean.point, ambient_dim))
+    return means.lowest_of(runs, partial(kendall_dist, ambient_dim=ambient_dim))
 
 
 def _aligned_sums(
@@ -94,16 +92,6 @@ def _girth(point: np.ndarray, ambient_dim: int) -> float:
     """Return a shape's least moment of inertia: how firmly it fixes the rotation of a specimen."""
     moments = np.linalg.eigvalsh(backend.gram(as_landmarks(point, ambient_dim)))
     return float(moments[:2].sum())
-
-
-def _in_standard_pose(point: np.ndarray, ambient_dim: int) -> np.ndarray:
-    """Turn a shape to its principal axes, so that it owes nothing to the pose of any specimen."""
-    landmarks = as_landmarks(point, ambient_dim)
-    axes = np.linalg.svd(landmarks, full_matrices=False)[2]
-    along = axes @ landmarks.T
-    axes[:-1] *= np.sign(sphere.inner(along[:-1], with_signs(along[:-1])) + 1e-300)
-    axes[-1] *= np.sign(np.linalg.det(axes))
-    return (landmarks @ axes.T).ravel()
 
 
 def _rough_mean(block: Array, ambient_dim: int) -> np.ndarray:

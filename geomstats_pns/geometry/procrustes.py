@@ -9,6 +9,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.missing_landmarks import filled
 from geomstats_pns.geometry.rotations import nearest_rotations
 
 
@@ -53,17 +54,34 @@ def _overlaps(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
     return as_landmarks(preshapes @ overlap_matrix(targets[None], ambient_dim), ambient_dim)
 
 
-def align(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
-    """Rotate flat configurations, without reflection, as close as they go to flat ``targets``."""
+def handedness(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
+    """Return the determinant of each overlap. It is negative where a mirror image fits better."""
+    overlaps = _overlaps(preshapes, targets, ambient_dim)
+    if ambient_dim == 3:
+        return backend.namespace(overlaps).linalg.det(overlaps)
+    return overlaps[..., 0, 0] * overlaps[..., 1, 1] - overlaps[..., 0, 1] * overlaps[..., 1, 0]
+
+
+def same_hand(preshapes: Array, targets: Array, ambient_dim: int) -> Array:
+    """Mirror the flat configurations whose mirror images lie closer to ``targets``."""
+    is_mirrored = handedness(preshapes, targets, ambient_dim)[..., None] < 0
+    mirror = 1 - 2 * _coordinate_of(preshapes, ambient_dim)[0]
+    return backend.namespace(preshapes).where(is_mirrored, preshapes * mirror, preshapes)
+
+
+def align(preshapes: Array, targets: Array, ambient_dim: int, reflect: bool = False) -> Array:
+    """Rotate flat configurations, and mirror them if allowed, as close as they go to targets."""
+    if reflect:
+        preshapes = same_hand(preshapes, targets, ambient_dim)
     rotations = nearest_rotations(_overlaps(preshapes, targets, ambient_dim))
     turned = as_landmarks(preshapes, ambient_dim) @ rotations
     return turned.reshape((*turned.shape[:-2], preshapes.shape[-1]))
 
 
-def kendall_dist(rows_a: Array, rows_b: Array, ambient_dim: int) -> Array:
+def kendall_dist(rows_a: Array, rows_b: Array, ambient_dim: int, reflect: bool = False) -> Array:
     """Return the angle between the shapes of flat configurations, once they are aligned."""
-    targets = to_preshapes(rows_b, ambient_dim)
-    return sphere.dist(align(to_preshapes(rows_a, ambient_dim), targets, ambient_dim), targets)
+    preshapes, targets = to_preshapes(rows_a, ambient_dim), to_preshapes(rows_b, ambient_dim)
+    return sphere.dist(align(preshapes, targets, ambient_dim, reflect), targets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +91,21 @@ class ShapeMap(FrozenMap):
     Attributes
     ----------
     mean : array, shape=[k_landmarks, ambient_dim]
-        A centred configuration of unit size.
+        A centred configuration of unit size. It lies on its principal axes, so that the unit
+        vectors, and any scores made from them, owe nothing to the pose of the training specimens.
+    pose : array, shape=[ambient_dim, ambient_dim], optional
+        The orthogonal matrix with which the inverse turns landmarks back to that pose.
+    reflect : bool
+        Whether a configuration may be mirrored too.
+    template : array, shape=[k_landmarks, ambient_dim], optional
+        The shape from which missing landmarks are estimated. That step alone looks at the values
+        of a tensor, so no graph can hold it.
     """
 
     mean: Array
+    pose: Array | None = None
+    reflect: bool = False
+    template: Array | None = None
 
     @property
     def ambient_dim(self) -> int:
@@ -95,12 +124,21 @@ class ShapeMap(FrozenMap):
 
     def forward(self, rows: Array, /) -> Array:
         """Return the aligned unit vectors."""
+        if self.template is not None:
+            rows = filled(rows, self.template)
         target = backend.like(self.mean, rows).reshape(-1)
-        return align(to_preshapes(rows, self.ambient_dim), target, self.ambient_dim)
+        return align(to_preshapes(rows, self.ambient_dim), target, self.ambient_dim, self.reflect)
 
     def inverse(self, points: Array, /) -> Array:
         """Return a configuration of each shape, centred and of unit size."""
-        return to_preshapes(points, self.ambient_dim)
+        return self.posed(to_preshapes(points, self.ambient_dim))
+
+    def posed(self, vectors: Array) -> Array:
+        """Turn flat vectors from the pose of ``mean`` to that of the training specimens."""
+        if self.pose is None:
+            return vectors
+        turned = as_landmarks(vectors, self.ambient_dim) @ backend.like(self.pose, vectors)
+        return turned.reshape(vectors.shape)
 
     def rigid_motions(self) -> np.ndarray:
         """Return columns along which the mean moves or turns. Aligned vectors avoid them all."""

@@ -107,7 +107,8 @@ class ExactPGA(Reducer):
     @property
     def components_(self) -> Array:
         """Orthonormal rows: the direction at the base point in which each score grows."""
-        directions = self._record.nested_spheres.basis[:, 1 : self.n_components_ + 1].T
+        basis = self._record.posed_spheres.basis
+        directions = basis[:, 1 : self.n_components_ + 1].T
         # Every score but the first is an angle from an axis, so it grows away from that axis.
         return backend.to_backend(np.concatenate([directions[:1], -directions[1:]]))
 

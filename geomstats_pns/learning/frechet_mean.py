@@ -105,7 +105,7 @@ class FrechetMean(BaseEstimator):
         self : FrechetMean
         """
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
-        sample = read_sample(X, self.space)
+        sample = read_sample(X, self.space, min_rows=1)
         n_rows = sample.rows.shape[0]
         weights = None if weights is None else check_weights(weights, n_rows)
         mean = find_mean(sample, weights, tol, max_iter)

@@ -161,12 +161,12 @@ class PCA(MapTransformer):
     @property
     def components_(self) -> Array:
         """The principal axes, as orthonormal rows."""
-        return backend.to_backend(self._record.linear.components.copy())
+        return backend.to_backend(self._record.posed(self._record.linear.components.copy()))
 
     @property
     def mean_(self) -> Array:
         """The mean that is subtracted before projecting on the axes."""
-        return backend.to_backend(self._record.linear.mean.copy())
+        return backend.to_backend(self._record.posed(self._record.linear.mean.copy()))
 
     @property
     def singular_values_(self) -> Array:

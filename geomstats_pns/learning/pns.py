@@ -126,7 +126,7 @@ class PNS(Reducer):
     @property
     def basis_(self) -> Array:
         """Orthonormal columns: to the circle's mean, along the circle, then each axis upward."""
-        return backend.to_backend(self._record.nested_spheres.basis.copy())
+        return backend.to_backend(self._record.posed_spheres.basis.copy())
 
     @property
     def radii_(self) -> Array:
@@ -151,7 +151,7 @@ class PNS(Reducer):
         -------
         sphere : NestedSphere
         """
-        spheres = self._record.nested_spheres
+        spheres = self._record.posed_spheres
         return NestedSphere(
             SubsphereMap.of(spheres, check_integer("dim", dim, 1, spheres.n_scores))
         )

@@ -137,7 +137,7 @@ def _directions(model: Any, main: Any, X: Any) -> Any:
     if rows.shape[1] != width:
         raise ValueError(f"X has {rows.shape[1]} columns, but the model was fitted on {width}.")
     rows = record.geometry.check(backend.to_host(rows) if backend.is_tensor(rows) else rows, 0)
-    return forward_through(record.maps[:-1], rows)
+    return record.posed(forward_through(record.maps[:-1], rows))
 
 
 def _project(rows: Any, frame: np.ndarray) -> np.ndarray:

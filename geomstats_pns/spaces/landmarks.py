@@ -88,7 +88,8 @@ def check_specimens(rows: Array, first_row: int, ambient_dim: int) -> None:
     if not xp.isfinite(rows).all():
         culprits = _name(~xp.isfinite(rows).all(1), first_row)
         raise ValueError(
-            f"Landmarks are missing (NaN or infinity) in {culprits}. Drop or complete them."
+            f"Landmarks are missing (NaN or infinity) in {culprits}. Drop those specimens, "
+            'or estimate NaN landmarks with ShapeToSphere(missing="estimate").'
         )
     if (is_extreme := ~is_in_range & (rows != 0).any(1)).any():
         raise ValueError(

@@ -1,14 +1,16 @@
 """Landmarks to the sphere and back."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
 from geomstats.geometry.pre_shape import PreShapeSpace
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -20,16 +22,24 @@ from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.fitting.procrustes import aligned_to, kendall_mean, procrustes_mean
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.missing_landmarks import filled, missing_landmarks
 from geomstats_pns.geometry.procrustes import (
     ShapeMap,
     align,
     as_landmarks,
+    centred,
     kendall_dist,
     to_preshapes,
 )
 from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.alignment import (
+    among_specimens,
+    mean_of_either_hand,
+    of_one_hand,
+    principal_pose,
+)
 from geomstats_pns.spaces.landmarks import check_specimens, read_landmarks
-from geomstats_pns.validation import check_integer, warn
+from geomstats_pns.validation import check_choice, check_integer, warn
 
 
 def read_preshapes(rows: Array, ambient_dim: int) -> Rows:
@@ -43,25 +53,18 @@ def _preshapes(numbered_block: tuple[Array, int], ambient_dim: int) -> Array:
     return in_blocks(lambda part, _: to_preshapes(part, ambient_dim), block, block.shape[1])
 
 
-def fit_alignment(preshapes: Rows, ambient_dim: int) -> ShapeMap:
-    """Return the map that aligns specimens to the Procrustes mean of these."""
-    mean = procrustes_mean(preshapes, ambient_dim)
-    if not mean.converged:
-        warn(
-            f"Procrustes alignment did not converge in {mean.n_iter} iterations. The specimens "
-            "have no shape in common: check that their landmarks come in the same order.",
-            ConvergenceWarning,
-        )
-    return ShapeMap(as_landmarks(mean.point, ambient_dim))
-
-
 @dataclass(frozen=True, eq=False)
 class Shapes(Geometry):
-    """Raw landmarks, measured by Kendall's distance. ``is_flat`` is how points are given back."""
+    """Raw landmarks, measured by Kendall's distance. ``is_flat`` is how points are given back.
+
+    ``reflect`` and ``template`` are as in :class:`ShapeMap`.
+    """
 
     k_landmarks: int
     ambient_dim: int
     is_flat: bool = False
+    reflect: bool = False
+    template: np.ndarray | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -83,7 +86,9 @@ class Shapes(Geometry):
         return read_landmarks(X, self.k_landmarks, self.ambient_dim, min_rows)[0]
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
-        """Refuse specimens that have no shape."""
+        """Estimate missing landmarks if there is a template, and refuse what has no shape."""
+        if self.template is not None:
+            block = filled(block, self.template, first_row)
         check_specimens(block, first_row, self.ambient_dim)
         return block
 
@@ -97,15 +102,39 @@ class Shapes(Geometry):
 
     def sample(self, rows: Array, names: Any = None) -> Sample:
         """Check the specimens, and align them to their Procrustes mean."""
+        if self.template is not None:
+            rows = in_blocks(self.check, rows, self.width)
         preshapes = read_preshapes(rows, self.ambient_dim)
-        return self._aligned(rows, preshapes, fit_alignment(preshapes, self.ambient_dim))
+        return self._aligned(rows, preshapes, self.fit_alignment(preshapes))
+
+    def fit_alignment(self, preshapes: Rows) -> ShapeMap:
+        """Return the map that aligns specimens to the Procrustes mean of these."""
+        mean = self._mean_by(partial(procrustes_mean, ambient_dim=self.ambient_dim), preshapes)
+        if not mean.converged:
+            warn(
+                f"Procrustes alignment did not converge in {mean.n_iter} iterations. The specimens "
+                "have no shape in common: check that their landmarks come in the same order.",
+                ConvergenceWarning,
+            )
+        point = among_specimens(mean.point, preshapes, None, self.ambient_dim, self.reflect)
+        return self._alignment_to(point)
+
+    def _mean_by(self, find: Callable[[Rows], Mean], rows: Rows) -> Mean:
+        return mean_of_either_hand(find, rows, self.ambient_dim) if self.reflect else find(rows)
+
+    def _alignment_to(self, point: np.ndarray) -> ShapeMap:
+        pose = principal_pose(point, self.ambient_dim, self.reflect)
+        mean = as_landmarks(point, self.ambient_dim) @ pose.T
+        return ShapeMap(mean, pose, self.reflect, self.template)
 
     def centered(self, sample: Sample, point: np.ndarray) -> Sample:
         """Align the specimens to another shape, so that their logarithms there hold no rotation."""
-        alignment = ShapeMap(as_landmarks(point, self.ambient_dim))
+        alignment = self._alignment_to(point)
         return self._aligned(sample.rows, sample.on_sphere("Alignment").rows, alignment)
 
     def _aligned(self, rows: Array, preshapes: Rows, alignment: ShapeMap) -> Sample:
+        if self.reflect:
+            preshapes = of_one_hand(preshapes, alignment.mean.ravel(), self.ambient_dim)
         directions = aligned_to(preshapes, alignment, backend.finfo(rows).eps)
         return Sample(self, rows, (alignment,), directions)
 
@@ -118,13 +147,17 @@ class Shapes(Geometry):
     ) -> Mean:
         """Return the Fréchet mean in Kendall's shape space."""
         start: Any = sample.maps[0]
-        return kendall_mean(sample.on_sphere("The mean").rows, start, weights, tol, max_iter)
+        find = partial(kendall_mean, start=start, weights=weights, tol=tol, max_iter=max_iter)
+        mean = self._mean_by(find, sample.on_sphere("The mean").rows)
+        as_given = read_preshapes(sample.rows, self.ambient_dim)
+        point = among_specimens(mean.point, as_given, weights, self.ambient_dim, self.reflect)
+        return replace(mean, point=point)
 
     def log(self, rows: Array, base_point: np.ndarray) -> Array:
         """Return the logarithms of the specimens, once they are aligned to the base point."""
         base_point = backend.like(to_preshapes(base_point, self.ambient_dim), rows)
-        aligned = align(to_preshapes(rows, self.ambient_dim), base_point, self.ambient_dim)
-        return sphere.log(aligned, base_point)
+        preshapes = to_preshapes(rows, self.ambient_dim)
+        return sphere.log(align(preshapes, base_point, self.ambient_dim, self.reflect), base_point)
 
     def exp(self, vectors: Array, base_point: np.ndarray) -> Array:
         """Return configurations that are centred and of unit size."""
@@ -133,21 +166,27 @@ class Shapes(Geometry):
 
     def distance(self, rows_a: Array, rows_b: Array) -> Array:
         """Return Kendall's distance."""
-        return kendall_dist(rows_a, rows_b, self.ambient_dim)
+        return kendall_dist(rows_a, rows_b, self.ambient_dim, self.reflect)
 
 
 class ShapeToSphere(Adapter):
     """Turns planar or 3D landmarks into unit vectors, by generalised Procrustes alignment.
 
-    Each specimen is centred, scaled to unit size and rotated, never reflected, to the full
-    Procrustes mean of the training specimens. The inverse gives landmarks in the pose of that mean,
-    laid out as they were in ``fit``.
+    Each specimen is centred, scaled to unit size and rotated to the full Procrustes mean of the
+    training specimens. The unit vectors hold that mean on its principal axes, so they do not depend
+    on how any specimen lay. The inverse gives landmarks in the pose closest to the training
+    specimens, laid out as they were in ``fit``.
 
     Parameters
     ----------
     ambient_dim : {2, 3}, optional
         Coordinates per landmark. It is needed only for flat columns that could be either, and
         whose names do not tell.
+    reflect : bool, default=False
+        Whether a specimen and its mirror image are one shape, as left and right wings may be.
+    missing : {"error", "estimate"}, default="error"
+        What to do with a landmark that has a NaN. ``"estimate"`` bends the mean of the complete
+        training specimens onto the other landmarks with a thin-plate spline, and reads it off.
 
     Examples
     --------
@@ -157,8 +196,12 @@ class ShapeToSphere(Adapter):
     ((2, 6), True)
     """
 
-    def __init__(self, ambient_dim: int | None = None) -> None:
+    def __init__(
+        self, ambient_dim: int | None = None, *, reflect: bool = False, missing: str = "error"
+    ) -> None:
         self.ambient_dim = ambient_dim
+        self.reflect = reflect
+        self.missing = missing
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the mean shape.
@@ -176,14 +219,78 @@ class ShapeToSphere(Adapter):
         """
         if self.ambient_dim is not None:
             check_integer("ambient_dim", self.ambient_dim, 2, 3)
+        check_choice("reflect", self.reflect, (False, True))
+        check_choice("missing", self.missing, ("error", "estimate"))
         rows, ambient_dim = read_landmarks(X, None, self.ambient_dim)
-        alignment = fit_alignment(read_preshapes(rows, ambient_dim), ambient_dim)
         is_flat = len(getattr(X, "shape", ())) == 2 or len(next(iter(X))) == rows.shape[1]
-        shapes = Shapes(len(alignment.mean), ambient_dim, is_flat)
+        shapes = Shapes(rows.shape[1] // ambient_dim, ambient_dim, is_flat, bool(self.reflect))
+        if self.missing == "estimate":
+            complete = read_preshapes(_complete_specimens(rows, ambient_dim), ambient_dim)
+            shapes = replace(shapes, template=shapes.fit_alignment(complete).mean)
+            rows = in_blocks(shapes.check, rows, shapes.width)
+        alignment = shapes.fit_alignment(read_preshapes(rows, ambient_dim))
         return self._commit(X, Record(shapes, (alignment,)))
 
     @property
     def mean_(self) -> Array:
-        """The Procrustes mean, shape ``[k_landmarks, ambient_dim]``, on its principal axes."""
+        """The Procrustes mean, ``[k_landmarks, ambient_dim]``, in the pose of the specimens."""
         alignment: Any = self._record.maps[0]
-        return backend.to_backend(alignment.mean.copy())
+        mean = alignment.inverse(alignment.mean.ravel())
+        return backend.to_backend(as_landmarks(mean, alignment.ambient_dim))
+
+    def centroid_size(self, X: Any) -> Array:
+        """Return the size that alignment takes out of each specimen, in the unit of ``X``.
+
+        It is the root of the sum of squared distances from the landmarks to their centroid.
+
+        Examples
+        --------
+        >>> squares = [[[0, 0], [0, 1], [1, 1], [1, 0]], [[0, 0], [0, 2], [2, 2], [2, 0]]]
+        >>> (ShapeToSphere().fit(squares).centroid_size(squares) ** 2).round(6)
+        array([2., 8.])
+        """
+        shapes: Any = self._record.geometry
+
+        def sizes(block: Array, first_row: int) -> Array:
+            return backend.norms(centred(shapes.check(block, first_row), shapes.ambient_dim))
+
+        return in_blocks(sizes, self._read_new(X, need_names=False), None)
+
+    def estimate_missing(self, X: Any) -> Array:
+        """Return the specimens where they lie, with estimates in place of missing landmarks.
+
+        Examples
+        --------
+        >>> squares = [[[0, 0], [0, 1], [1, 1], [1, 0]], [[5, 5], [5, 7], [7, 7], [np.nan, np.nan]]]
+        >>> ShapeToSphere(missing="estimate").fit(squares).estimate_missing(squares)[1, 3].round(6)
+        array([7., 5.])
+        """
+        shapes = self._record.geometry
+        return shapes.restore(in_blocks(shapes.check, self._read_new(X), shapes.width))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "estimate"
+        return tags
+
+
+def _complete_specimens(rows: Array, ambient_dim: int) -> Array:
+    def find(block: Array, first_row: int) -> Array:
+        is_complete = ~missing_landmarks(block, ambient_dim).any(1)
+        # A stand-in for each of the others keeps the row numbers of an error true.
+        stand_in = backend.like(np.arange(block.shape[1]), block)
+        marks = backend.like(is_complete, block)
+        check_specimens(
+            backend.namespace(block).where(marks[:, None] > 0, block, stand_in),
+            first_row,
+            ambient_dim,
+        )
+        return marks
+
+    is_complete = backend.to_host(in_blocks(find, rows, None)) > 0
+    if not is_complete.any():
+        raise ValueError(
+            "Every specimen lacks a landmark, so there is no mean shape to estimate them from. "
+            "Drop the landmarks that are missing most often."
+        )
+    return rows[is_complete]

@@ -30,6 +30,11 @@ def landmarks(ambient_dim):
     return 3 * shapes @ turns + rng.normal(size=(60, 1, ambient_dim))
 
 
+def mirrored(shapes):
+    shapes[::3, :, 1] *= -1
+    return shapes
+
+
 def counts():
     return np.random.default_rng(0).poisson([20, 9, 3, 0.7], size=(60, 4)).astype(float)
 
@@ -70,6 +75,8 @@ OTHERS = {
     "planar_tangent": (TangentPCA(PreShapeSpace(5, 2), 7), lambda: landmarks(2)),
     "planar_adapter": (ShapeToSphere(), lambda: landmarks(2).reshape(60, -1)),
     "planar_pipeline": (make_pipeline(ShapeToSphere(), PNS(None, 2)), lambda: landmarks(2)),
+    "planar_mirrored": (ShapeToSphere(reflect=True), lambda: mirrored(landmarks(2))),
+    "solid_mirrored": (ShapeToSphere(reflect=True), lambda: mirrored(landmarks(3))),
     "solid_pga": (ExactPGA(PreShapeSpace(5, 3), 2), lambda: landmarks(3)),
     "solid_adapter": (ShapeToSphere(), lambda: landmarks(3)),
     "composition": (CompositionToSphere(0.3), counts),

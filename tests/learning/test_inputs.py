@@ -141,7 +141,7 @@ def test_integers_become_float64():
         (None, with_row(9, np.nan), "Row 9 of X contains NaN"),
         (None, with_row(2, np.inf), "Row 2 of X contains NaN or infinity"),
         (None, np.ma.masked_equal(with_row(4, 7), 7), "Row 4 of X contains NaN"),
-        (None, POINTS[:1], "1 sample"),
+        (None, POINTS[:0], "0 sample"),
         (None, POINTS[0], "2D array"),
         (None, POINTS + 0j, "Complex"),
         (None, POINTS.reshape(20, 6, 2), "PreShapeSpace.*ShapeToSphere"),
@@ -161,6 +161,12 @@ def test_bad_input_is_named_and_leaves_the_fit_alone(kind, space, points, messag
         model.set_params(space=space).fit(points)
     assert vars(model).keys() == state.keys()
     assert all(vars(model)[name] is value for name, value in state.items())
+
+
+@pytest.mark.parametrize("kind", [PNS, TangentPCA, ExactPGA])
+def test_one_row_has_no_components(kind):
+    with pytest.raises(ValueError, match="1 sample"):
+        kind().fit(POINTS[:1])
 
 
 @transformers

@@ -116,6 +116,57 @@ def test_several_mean_shapes_are_reported():
     assert mean.variance_ == pytest.approx((np.pi / 4) ** 2)
 
 
+def lying_alike(m):
+    """Specimens of unit size that share a pose, which is not that of their principal axes."""
+    rng = np.random.default_rng(0)
+    landmarks = rng.standard_normal((6, m)) + 0.05 * rng.standard_normal((30, 6, m))
+    return to_host(PreShapeSpace(6, m).projection(gs.array(landmarks)))
+
+
+@dims
+@reducers
+def test_reconstructions_and_axes_lie_as_the_specimens_do(kind, m):
+    landmarks = lying_alike(m)
+    for model in kind(PreShapeSpace(6, m)), make_pipeline(ShapeToSphere(), kind()):
+        back = model.inverse_transform(model.fit_transform(landmarks))
+        assert np.linalg.norm(back - landmarks, axis=(1, 2)).max() < 0.06
+    model = kind(PreShapeSpace(6, m), 1).fit(landmarks)
+    before, after = model.inverse_transform([[-1e-6], [1e-6]])
+    axis = model.basis_[:, 1] if kind is PNS else model.components_[0]
+    close((after - before).ravel() / 2e-6, axis, 1e-6)
+
+
+@dims
+def test_no_rotation_takes_a_mean_closer_to_the_specimens(m):
+    landmarks, weights = specimens(30, 5, m), np.arange(30.0)
+    given = to_host(PreShapeSpace(5, m).projection(gs.array(landmarks)))
+    mean = FrechetMean(PreShapeSpace(5, m)).fit(landmarks, weights=weights).estimate_
+    turns = special_ortho_group.rvs(m, 500, random_state=0)
+    for point, total in [
+        (mean, given.T @ weights),
+        (ShapeToSphere().fit(landmarks).mean_, given.T.sum(-1)),
+    ]:
+        overlap = total @ to_host(point)
+        close(overlap, overlap.T, 1e-10)
+        assert np.trace(overlap) >= np.einsum("ij,nji->n", overlap, turns).max()
+
+
+@dims
+def test_the_adapters_unit_vectors_ignore_the_pose_of_the_training_specimens(m):
+    landmarks = specimens(30, 5, m)
+    close(*(ShapeToSphere().fit_transform(each) for each in (landmarks, posed(landmarks, 1))), 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("space", "point"),
+    [(None, [0, 0.6, 0.8]), (None, [0.6, -0.8]), (PreShapeSpace(6, 3), lying_alike(3)[0])],
+)
+def test_the_mean_of_one_point_is_that_point(space, point):
+    mean = FrechetMean(space).fit([point])
+    close(mean.estimate_, point, 1e-14)
+    assert mean.variance_ < 1e-28
+
+
 def test_a_base_point_sets_the_pose():
     landmarks = specimens(20, 4, 2)
     model = TangentPCA(PreShapeSpace(4, 2)).fit(landmarks, base_point=landmarks[3])
