@@ -10,7 +10,7 @@ import pandas as pd
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.inference.design import Design
-from geomstats_pns.inference.permutations import LEVEL, null_distribution, p_value, ratio
+from geomstats_pns.inference.permutations import LEVEL, UNEVEN, null_distribution, p_value, ratio
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.learning.report import Report, formatted
 from geomstats_pns.validation import as_generator, check_integer
@@ -87,7 +87,21 @@ def anova(
         "pvalue": [*p_value(observed, null), np.nan, np.nan],
     }
     table = pd.DataFrame(columns, pd.Index([*design.terms, "Residual", "Total"], name="term"))
-    return Anova(table, null, tangent, design)
+    return Anova(table, null, _doubts(coordinates, design), tangent, design)
+
+
+def _doubts(coordinates: np.ndarray, design: Design) -> tuple[str, ...]:
+    """Name the terms that rest on rows with larger residuals than the others have."""
+    basis = np.hstack([term.basis for term in design.terms.values()])
+    squares = backend.squared_norms(coordinates - basis @ (basis.T @ coordinates))
+    freedoms = 1 - 1 / len(basis) - backend.squared_norms(basis)
+    leverages = {name: backend.squared_norms(term.basis) for name, term in design.terms.items()}
+    return tuple(
+        f"The rows that weigh most in {name} are also the most spread, so its p-value may be too "
+        "small."
+        for name, leverage in leverages.items()
+        if (leverage @ squares) * freedoms.sum() > UNEVEN * (leverage @ freedoms) * squares.sum()
+    )
 
 
 def _f_ratios(
@@ -133,6 +147,8 @@ class Anova:
         ``sum_sq``, ``r_squared``, ``F`` and ``pvalue``.
     null_distribution : array, shape=[n_resamples, n_terms]
         Each term's F for each permutation.
+    notes : tuple of str
+        Reasons to read a p-value with care.
 
     Examples
     --------
@@ -145,6 +161,7 @@ class Anova:
 
     table: pd.DataFrame
     null_distribution: np.ndarray
+    notes: tuple[str, ...]
     _tangent: TangentSample
     _design: Design
 
@@ -203,7 +220,7 @@ class Anova:
             f"{len(self.null_distribution):,} permutations"
         )
         table = pd.DataFrame({"term": list(self.table.index), **shown})
-        return Report(title, [table, " ".join(self._sentences())])
+        return Report(title, [table, " ".join(self._sentences()), *self.notes])
 
     def _sentences(self) -> list[str]:
         terms, sentences = self.table.iloc[:-2], []

@@ -10,6 +10,9 @@ from geomstats_pns.validation import check_memory
 LEVEL = 0.05
 """The level at which a report's sentence calls an effect more than chance."""
 
+UNEVEN = 1.25
+"""Past this ratio of an effect's true variance to its variance under permutation, p is off."""
+
 _BATCH_ENTRIES = 2**20
 # A permutation that only swaps like with like gives the observed value, but rounded differently.
 _TIE = 1e-9

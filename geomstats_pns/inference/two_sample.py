@@ -11,7 +11,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.comparison.labels import read_labels
 from geomstats_pns.inference import statistics
-from geomstats_pns.inference.permutations import LEVEL, null_distribution, p_value
+from geomstats_pns.inference.permutations import LEVEL, UNEVEN, null_distribution, p_value
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.learning.report import Report, formatted
 from geomstats_pns.validation import abridged, as_generator, check_choice, check_integer
@@ -24,8 +24,8 @@ _STATISTICS = {
     "hotelling": statistics.hotelling,
     "james": statistics.james,
 }
-# Past this ratio of the true variance of the difference to that under permutation, p is off.
-_UNEVEN = 1.25
+# With fewer rows in a group for each dimension, James's statistic is as far off as the others.
+_ROWS_PER_DIMENSION = 3
 
 
 def two_sample_test(
@@ -96,7 +96,7 @@ def two_sample_test(
         distance=float(geometry.distance(means[0].point[None], means[1].point[None])[0]),
         r_squared=float(between / np.square(tangent.coordinates).sum()),
         name=chosen.name,
-        notes=(*chosen.notes, *_doubts(sizes, variances, statistic)),
+        notes=(*chosen.notes, *_doubts(sizes, variances, statistic, tangent.coordinates.shape[1])),
         _tangent=tangent,
         _codes=codes,
     )
@@ -125,7 +125,7 @@ def _averagers(codes: np.ndarray) -> list[np.ndarray]:
     return [(codes == code) / size for code, size in enumerate(np.bincount(codes))]
 
 
-def _doubts(sizes: np.ndarray, variances: np.ndarray, statistic: str) -> list[str]:
+def _doubts(sizes: np.ndarray, variances: np.ndarray, statistic: str, dim: int) -> list[str]:
     """Say where the p-value may not mean what it seems to."""
     doubts, n_rows = [], int(sizes.sum())
     n_ways = math.comb(n_rows, min(sizes.min(), 10)) // (2 if sizes[0] == sizes[1] else 1)
@@ -135,12 +135,14 @@ def _doubts(sizes: np.ndarray, variances: np.ndarray, statistic: str) -> list[st
         )
     unbiased = variances * sizes / (sizes - 1)
     true, permuted = unbiased @ (1 / sizes), unbiased @ (1 / sizes[::-1])
-    if true > _UNEVEN * permuted or permuted > _UNEVEN * true:
+    if true > UNEVEN * permuted or permuted > UNEVEN * true:
         effect = "small" if true > permuted else "large"
-        remedy = "" if statistic == "james" else ' statistic="james" suffers less from this.'
+        remedy = "Groups of equal size suffer less from this."
+        if statistic != "james" and sizes.min() >= _ROWS_PER_DIMENSION * dim:
+            remedy = 'statistic="james" suffers less from this.'
         doubts.append(
             "The groups differ in both size and spread. As a test of their means alone, this "
-            f"p-value may be too {effect}.{remedy}"
+            f"p-value may be too {effect}. {remedy}"
         )
     return doubts
 

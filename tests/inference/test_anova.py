@@ -147,6 +147,12 @@ def test_whole_numbers_are_said_to_be_a_quantity():
     )
 
 
+def test_a_term_that_rests_on_widely_spread_rows_is_noted():
+    rows, data = np.vstack([cluster(8, 5, 0.3), cluster(32, 5, 0.1)]), {"a": np.arange(40) < 8}
+    assert "weigh most in a are also the most spread" in str(run("a", data, rows))
+    assert not run("a", data).notes
+
+
 def test_many_rows_need_no_square_matrix():
     run("a")
     tracemalloc.start()

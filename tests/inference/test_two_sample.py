@@ -176,8 +176,8 @@ def test_the_report_gives_the_verdict_and_keeps_labels_as_text():
 
 
 def test_a_small_group_that_is_widely_spread_is_noted():
-    rows = np.vstack([cluster(10, 5, 0.3), cluster(50, 5, 0.1)])
-    assert 'may be too small. statistic="james"' in words(run(rows, np.arange(60) < 10))
+    rows = np.vstack([cluster(15, 5, 0.3), cluster(45, 5, 0.1)])
+    assert 'may be too small. statistic="james"' in words(run(rows, np.arange(60) < 15))
     assert not run().notes
 
 
