@@ -89,7 +89,7 @@ class TangentSample:
 def _pooled_mean(sample: Sample) -> np.ndarray:
     """Return the Fréchet mean or, as morphometrics has it, the Procrustes mean of shapes."""
     if sample.maps and isinstance(alignment := sample.maps[0], ShapeMap):
-        return alignment.mean.ravel()
+        return alignment.inverse(alignment.mean.ravel())
     with backend.undisturbed():
         return sample.geometry.mean(sample).point
 

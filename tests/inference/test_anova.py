@@ -107,6 +107,13 @@ def test_allometry_predicts_the_shapes_of_the_smallest_and_the_largest():
     close(sides[:, 0] / sides[:, 1], [0.91, 1.32], 0.01)
 
 
+def test_predicted_shapes_lie_as_the_specimens_do():
+    landmarks = boxes(1 + 0.2 * A[:, 0]) @ np.array([[0.6, 0.8], [-0.8, 0.6]])
+    centred = landmarks[A.argmax()] - landmarks[A.argmax()].mean(axis=0)
+    predicted = run("a", X=landmarks, space=ShapeToSphere()).predict("a")["y"]
+    close(predicted, centred / np.linalg.norm(centred), 1e-6)
+
+
 def test_the_plots_show_every_term_and_every_setting():
     result = pickle.loads(pickle.dumps(run("t * a")))
     widths = [bar.get_width() for bar in result.plot().patches]
