@@ -146,6 +146,14 @@ def in_blocks(function: Callable[[Array, int], Array], rows: Array, width: int |
     # Each torch call costs more, and splits its block among threads.
     n_entries = _BLOCK_ENTRIES * (4 if backend.is_tensor(rows) else 1)
     size = max(_MIN_BLOCK_ROWS, n_entries // max(n_columns, width or 1))
+    with backend.without_autocast(rows):
+        return _stacked(function, rows, size, tail)
+
+
+def _stacked(
+    function: Callable[[Array, int], Array], rows: Array, size: int, tail: tuple[int, ...]
+) -> Array:
+    n_rows = rows.shape[0]
     if n_rows <= size or backend.is_on_gpu(rows) or getattr(rows, "requires_grad", False):
         return function(rows, 0)
     # NumPy asks for huge pages, which are several times quicker to fill than torch's.

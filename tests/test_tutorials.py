@@ -89,6 +89,7 @@ def test_04_pns_wins_on_a_bend_only_and_shares_mislead(run):
     assert [result.winners[1] for result in t.results.values()] == ["PNS", None, None]
     assert t.results["Bent arc"].table["test_error"].iloc[-1] == pytest.approx(0.05, abs=0.005)
     assert t.shares[-1] > 0.55
+    assert t.removed[-1] < 0
     assert t.held_out[-1] < 0
     assert_allclose(t.held_out[:2], 1 / 9, atol=0.02)
 
@@ -102,7 +103,7 @@ def test_05_closed_hands_lie_far_along_the_first_component(run):
     reach = np.linalg.norm(fingers[:, :, -1] - fingers[:, :, 0], axis=-1)
     is_closed = (reach / np.linalg.norm(np.diff(fingers, axis=2), axis=-1).sum(-1)).mean(1) < 0.7
     assert np.median(abs(first[is_closed])) > abs(first[~is_grab]).max()
-    assert t.shares["PNS"] > t.shares["Tangent PCA"] + 0.05
+    assert t.shares["PNS"] == pytest.approx(t.shares["Tangent PCA"] + 0.02, abs=0.01)
     tangent, pns = t.result.table["test_error"]
     assert pns == pytest.approx(tangent, rel=0.1)
 

@@ -46,17 +46,21 @@ plt.show()
 print(results["Bent arc"])
 
 # %%
-# Why percent variance misleads
-# -----------------------------
-# It is tempting to skip all this and compare ``explained_variance_ratio_``. To see what goes wrong,
+# Two shares of variance
+# ----------------------
+# The PNS paper reports each score's share of the variance of the scores, ``score_variance_ratio_``.
+# Our ``explained_variance_ratio_`` is the share that a component removes. To see how they differ,
 # take a round cluster on :math:`S^9`. No direction is special, so one component out of nine should
 # explain about 11%. We add a PNS that is forced to take a small sphere at every level.
 
 cluster = vonmises_fisher(np.eye(10)[0], 100).rvs(300, random_state=0)
 methods["PNS, always small"] = PNS(subsphere="small")
-shares = np.array([float(m.fit(cluster).explained_variance_ratio_[0]) for m in methods.values()])
+fits = [method.fit(cluster) for method in methods.values()]
+shares = np.array([float(fit.score_variance_ratio_[0]) for fit in fits])
+removed = np.array([float(fit.explained_variance_ratio_[0]) for fit in fits])
 held_out = compare(cluster, n_components=1, methods=methods).table["test_explained"].to_numpy()
-print(pd.DataFrame({"Share": shares, "Held out": held_out}, index=list(methods)).round(2))
+table = {"Of the scores": shares, "Removed": removed, "Held out": held_out}
+print(pd.DataFrame(table, index=list(methods)).round(2))
 
 blob = samples["Round cluster"]
 plotting.plot_sphere(PNS(subsphere="small").fit(blob), blob)
@@ -67,11 +71,12 @@ plt.show()
 # that are close together get positions all round it. Those positions have a large variance, though
 # they describe no trend.
 #
-# On :math:`S^9` the forced model claims well over half of the variance for one component.
-# On held-out rows it explains less than nothing: its reconstructions are worse than the mean alone.
-# The default PNS finds no evidence for small spheres, and holds up as tangent PCA does.
+# On :math:`S^9` the forced model gives well over half of the variance of its scores to one
+# component. Yet that component removes less than nothing: its reconstructions are worse than the
+# mean alone. The default PNS finds no evidence for small spheres, and holds up as tangent PCA does.
 #
-# So compare methods by their held-out errors, and never by their shares of variance.
+# So set ``explained_variance_ratio_`` beside the share of tangent PCA, and never the paper's share.
+# It is measured on the training rows, so choose between methods by their held-out errors.
 
 # %%
 # Exercises

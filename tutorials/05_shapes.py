@@ -74,7 +74,7 @@ print("Same scores after moving the hands:", np.allclose(model.transform(moved),
 # %%
 # Does PNS beat tangent PCA here?
 # -------------------------------
-# The shares of variance and the held-out errors give two answers.
+# Look at the share of the variance that one component removes, and then at held-out errors.
 
 shares = {
     "PNS": float(model.explained_variance_ratio_[0]),
@@ -85,8 +85,8 @@ result = compare(hands, space, n_components=1, methods={"Tangent PCA": TangentPC
 print(result)
 
 # %%
-# The shares are measured on the hands that each method was fitted to, which flatters the more
-# flexible one. On hands that it has not seen, PNS does about as well as tangent PCA. A finger does
+# PNS removes a little more, but on the hands that it was fitted to, which flatters the more
+# flexible model. On hands that it has not seen, it does about as well as tangent PCA. A finger does
 # swing along an arc, yet 52 hands are few for fixing a curve in a shape space of 59 dimensions.
 # Either method is a fair choice here.
 

@@ -28,6 +28,7 @@ from geomstats_pns.backend.dispatch import (
     to_backend,
     to_host,
     undisturbed,
+    without_autocast,
     without_gradient,
 )
 from geomstats_pns.backend.memory import free_bytes
@@ -83,5 +84,6 @@ __all__ = [
     "to_host",
     "transposed_product",
     "undisturbed",
+    "without_autocast",
     "without_gradient",
 ]

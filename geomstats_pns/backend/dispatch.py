@@ -105,6 +105,15 @@ def without_gradient(array: Array) -> Array:
     return array.detach() if is_tensor(array) else array
 
 
+def without_autocast(array: Array) -> AbstractContextManager:
+    """Keep torch from rounding the products of this array to half precision."""
+    if is_tensor(array) and (device := array.device.type) != "meta":
+        torch = sys.modules["torch"]
+        if torch.is_autocast_enabled(device):
+            return torch.autocast(device, enabled=False)
+    return nullcontext()
+
+
 def undisturbed() -> AbstractContextManager:
     """Keep NumPy's BLAS on one thread while torch does the heavy work.
 

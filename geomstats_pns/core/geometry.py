@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,8 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.directions import Directions, as_float64, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
-from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.maps import FrozenMap, backward_through
+from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.validation import as_floats, as_rows, check_finite
 
 
@@ -94,6 +96,14 @@ class Geometry(ABC):
     @abstractmethod
     def distance(self, rows_a: Array, rows_b: Array) -> Array:
         """Return the distance between dense, checked rows. ``rows_b`` may hold just one."""
+
+    def nested_errors(
+        self, points: np.ndarray, maps: Sequence[FrozenMap], spheres: NestedSpheres, count: int
+    ) -> np.ndarray:
+        """Return the squared errors of 1 to ``count`` components, for unit rows from ``maps``."""
+        rows = backward_through(maps, points)
+        found = (backward_through(maps, each) for each in spheres.projections(points, count))
+        return np.column_stack([self.distance(rows, each) ** 2 for each in found])
 
 
 @dataclass(frozen=True, eq=False)

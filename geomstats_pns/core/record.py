@@ -28,14 +28,30 @@ class Variances:
 
     of_scores: np.ndarray = field(default_factory=_no_values)
     """The variance of each score, before any whitening."""
-    shares: np.ndarray = field(default_factory=_no_values)
-    """The share of the variance that each component explains."""
+    score_shares: np.ndarray = field(default_factory=_no_values)
+    """Each score's share of the variance of all scores, those left out included."""
     errors: np.ndarray = field(default_factory=_no_values)
     """Root mean squared geodesic error with 1, 2, ... components, if the fit measured it."""
     frechet: float = math.nan
     """Mean squared distance to the Fréchet mean, if the fit measured it."""
     noise: float = 0.0
     """Mean variance along the principal axes that were left out."""
+
+    @property
+    def shares(self) -> np.ndarray:
+        """The share that each component removes, or NaN where that is not known.
+
+        With errors, it is the fall in their squares over the Fréchet variance. A fit without them
+        is flat, and there the share of the score is the same thing.
+        """
+        if not len(self.errors):
+            return self.score_shares
+        squares, shares = (
+            np.append(self.frechet, self.errors**2),
+            np.full_like(self.of_scores, np.nan),
+        )
+        shares[: len(self.errors)] = (squares[:-1] - squares[1:]) / (self.frechet or np.inf)
+        return shares
 
 
 @dataclass(frozen=True, eq=False)

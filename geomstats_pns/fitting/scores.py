@@ -12,9 +12,6 @@ from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.span import LEAST_SPREAD, Span
 from geomstats_pns.geometry.nested import NestedSpheres
 
-N_ERRORS = 10
-"""A fit records its training error for up to this many components."""
-
 
 @dataclass(frozen=True, eq=False)
 class Spread:
@@ -24,8 +21,8 @@ class Spread:
     """Mean square of each score."""
     left_out: float
     """Mean squared angle from the rows to the span of the basis."""
-    errors: np.ndarray
-    """Root mean squared geodesic error with 1, 2, ... components."""
+    squared_errors: np.ndarray
+    """Mean squared geodesic error with 1, 2, ... components."""
 
     @property
     def shares(self) -> np.ndarray:
@@ -57,7 +54,8 @@ def settle(
     flip = np.append([False, third[0] < 0], np.where(is_small, radii > math.pi / 2, third[1:] < 0))
     basis = spheres.basis * np.where(flip, -1.0, 1.0)
     settled = NestedSpheres(basis, np.minimum(radii, math.pi - radii), spheres.n_scores)
-    return settled, Spread(mean_squares * settled.scales**2, float(left_out), np.sqrt(errors))
+    errors = np.append(errors, np.full(spheres.n_scores - count, errors[-1]))
+    return settled, Spread(mean_squares * settled.scales**2, float(left_out), errors)
 
 
 def _sum_in_pieces(block: Array, spheres: NestedSpheres, is_whole: bool) -> Array:
@@ -72,7 +70,7 @@ def _sums(points: Array, spheres: NestedSpheres, is_whole: bool) -> Array:
     z = backend.to_backend(backend.project(points, backend.like(spheres.basis, points)))
     scores, ones = spheres.scores_of(z), gs.ones_like(z[:, 0])
     squares = scores * scores
-    chords = spheres.squared_chords(z, min(spheres.n_scores, N_ERRORS))
+    chords = spheres.squared_chords(z, spheres.n_scores)
     left_out = 0 * ones[:1]
     if not is_whole:
         outside = gs.clip(1 - backend.squared_norms(z), 0, 1)

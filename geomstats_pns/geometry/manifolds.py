@@ -4,6 +4,7 @@ from typing import Any
 
 import geomstats.backend as gs
 import numpy as np
+from geomstats.geometry.euclidean import CanonicalEuclideanMetric, Euclidean
 from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
 from geomstats.geometry.manifold import Manifold
 from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
@@ -67,6 +68,25 @@ class StableSphereMetric(HypersphereMetric):
     def log(self, point: Array, base_point: Array) -> Array:
         """Return the velocity of the shortest geodesic from ``base_point`` to ``point``."""
         return checked_log(*map(sphere.normalize, _alike(point, base_point)))
+
+
+class _FlatMetric(CanonicalEuclideanMetric):
+    """The Euclidean metric, whose identity matrix is built only when it is asked for."""
+
+    def __init__(self, space: Manifold) -> None:
+        RiemannianMetric.__init__(self, space)
+
+    @property
+    def metric_matrix_(self) -> Array:
+        return gs.eye(self._space.dim)
+
+
+def bare_hypersphere(dim: int) -> Hypersphere:
+    """Return ``Hypersphere(dim, equip=False)`` without the dense identity that geomstats builds."""
+    space = Hypersphere(1, equip=False)
+    space.dim, space.shape = dim, (dim + 1,)
+    space.embedding_space = Euclidean(dim + 1, equip=False).equip_with_metric(_FlatMetric)
+    return space
 
 
 def is_round(space: Manifold) -> bool:

@@ -1,5 +1,6 @@
 """A fitted PNS model: one orthonormal basis and a vector of radii."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,6 +62,11 @@ class NestedSpheres(SpanningMap):
         """Return the Euclidean centre of the nested sphere of this dimension."""
         return self.basis[:, dim + 1 :] @ self._heights(dim)
 
+    def centers(self, count: int) -> np.ndarray:
+        """Return the centres of the nested spheres of dimensions 1 to ``count``, as rows."""
+        steps = self.basis[:, 2 : count + 1].T * self._heights(1)[: count - 1, None]
+        return np.vstack([self.center(count), steps[::-1]]).cumsum(0)[::-1]
+
     def _heights(self, dim: int) -> Array:
         return (
             backend.namespace(self.radii).cos(self.radii[..., dim - 1 :]) * self.scales[..., dim:]
@@ -117,6 +123,20 @@ class NestedSpheres(SpanningMap):
         beyond = backend.squared_norms(far - heights[..., n_dims - 1 :])[..., None]
         upward = xp.flip(xp.concatenate([misses, beyond], axis=-1), (-1,))
         return inward * inward + xp.flip(backend.running_sum(upward), (-1,))
+
+    def projections(self, points: np.ndarray, count: int) -> Iterator[np.ndarray]:
+        """Yield the nearest points on the nested spheres of dimensions 1 to ``count``."""
+        z, scales = self.coordinates_of(points, count), self.scales
+        inside = z[:, :1] * self.basis[:, 0]
+        for dim, center in enumerate(self.centers(count), 1):
+            inside += z[:, dim, None] * self.basis[:, dim]
+            yield center + inside * (scales[dim - 1] / backend.norms(inside))[:, None]
+
+    def coordinates_of(self, points: np.ndarray, count: int) -> np.ndarray:
+        """Return the first ``count + 1`` basis coordinates, nudged off the circle's axis."""
+        z = points @ self.basis[:, : count + 1]
+        z[:, 0] += axis_floor(backend.finfo(z).tiny) ** 0.5
+        return z
 
     def truncate(self, n_scores: int) -> "NestedSpheres":
         """Return the smallest model that has the same first ``n_scores`` scores and their inverse.

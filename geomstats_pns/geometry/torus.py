@@ -201,3 +201,14 @@ class TorusAxes(TorusScores):
         """Return the model of the first ``n_scores`` scores."""
         axes, gains = self.linear.components[:n_scores], self.linear.gains[:n_scores]
         return TorusAxes(self.torus, LinearMap(self.linear.mean, axes, gains))
+
+    def squared_errors(self, angles: Array, counts: range) -> Array:
+        """Return the squares of ``errors``, taking one axis at a time off what is left."""
+        axes = backend.like(self.linear.components[: counts[-1]], angles)
+        left = self.torus.forward(angles) - backend.like(self.linear.mean, angles)
+        scores, errors = left @ axes.T, []
+        left -= scores[..., : counts[0] - 1] @ axes[: counts[0] - 1]
+        for count in counts:
+            left -= scores[..., count - 1, None] * axes[count - 1]
+            errors.append(backend.squared_norms(wrap(left)))
+        return backend.namespace(angles).stack(errors, -1)

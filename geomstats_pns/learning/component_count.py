@@ -37,8 +37,9 @@ def chosen_components(n_components: Any, most: int, shares: np.ndarray) -> int:
     """Return the final count: for a share, the fewest components that reach it."""
     if not is_fraction(n_components):
         return most
-    target = min(n_components, shares.sum()) - 1e-12
-    return min(int(np.searchsorted(shares.cumsum(), target)) + 1, most)
+    # A share can be negative, so the running sum need not rise.
+    reached = shares[:most].cumsum()
+    return int(np.argmax(reached >= min(n_components, reached.max()) - 1e-12)) + 1
 
 
 def most_on_sphere(n_components: Any, data: Directions, limit: int) -> int:

@@ -78,9 +78,20 @@ class Reducer(MapTransformer):
 
     @property
     def explained_variance_ratio_(self) -> Array:
-        """Each score's share of the variance of all scores, those left out included."""
+        """The share of the variance that each component removes.
+
+        For nested spheres and torus PCA, it is the fall in mean squared geodesic error, over the
+        Fréchet variance. The first is negative if its curve fits worse than the mean alone. For
+        PCA and tangent PCA, it is the share of the variance in their flat space.
+        """
         record = self._record
         return backend.to_backend(record.variances.shares[: record.n_outputs].copy())
+
+    @property
+    def score_variance_ratio_(self) -> Array:
+        """Each score's share of the variance of all scores, as the PNS paper and R give it."""
+        record = self._record
+        return backend.to_backend(record.variances.score_shares[: record.n_outputs].copy())
 
     @property
     def n_components_(self) -> int:

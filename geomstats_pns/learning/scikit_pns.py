@@ -27,9 +27,7 @@ from geomstats_pns.validation import check_integer
 MAX_WIDTH = 4096
 """The paper's frames take time cubic in the width."""
 
-_PAPER_LEVELS: WeakKeyDictionary[NestedSpheres, tuple[list[np.ndarray], np.ndarray]] = (
-    WeakKeyDictionary()
-)
+_PAPER_AXES: WeakKeyDictionary[NestedSpheres, list[np.ndarray]] = WeakKeyDictionary()
 
 
 class IntrinsicPNS(Reducer):
@@ -92,14 +90,14 @@ class IntrinsicPNS(Reducer):
     @property
     def v_(self) -> list[Array]:
         """The axis of each level from the top down, each in its own level's frame."""
-        axes = _paper_levels(self._record.nested_spheres)[0][: self._n_levels]
+        axes = _paper_axes(self._record.nested_spheres)[: self._n_levels]
         return [backend.to_backend(axis.copy()) for axis in axes]
 
     @property
     def r_(self) -> Array:
         """The radius of each level from the top down. The mean on the circle has radius 0."""
-        radii = _paper_levels(self._record.nested_spheres)[1][: self._n_levels]
-        return backend.to_backend(radii.copy())
+        radii = np.append(self._record.nested_spheres.radii[::-1], 0.0)
+        return backend.to_backend(radii[: self._n_levels])
 
     @property
     def embedding_(self) -> Array:
@@ -110,6 +108,10 @@ class IntrinsicPNS(Reducer):
     @property
     def _n_levels(self) -> int:
         return self._record.nested_spheres.n_scores
+
+    def __dir__(self) -> list[str]:
+        # A notebook evaluates all that is listed, and v_ takes time cubic in the width.
+        return [name for name in MapTransformer.__dir__(self) if name != "v_"]
 
 
 class ExtrinsicPNS(MapTransformer):
@@ -180,7 +182,7 @@ class ExtrinsicPNS(MapTransformer):
     n_components_, n_samples_, n_iter_ = PNS.n_components_, PNS.n_samples_, PNS.n_iter_
     mean_, basis_, radii_, levels_ = PNS.mean_, PNS.basis_, PNS.radii_, PNS.levels_
     v_, r_, embedding_ = IntrinsicPNS.v_, IntrinsicPNS.r_, IntrinsicPNS.embedding_
-    nested_sphere = PNS.nested_sphere
+    nested_sphere, __dir__ = PNS.nested_sphere, IntrinsicPNS.__dir__
 
     def summary(self) -> Report:
         """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
@@ -209,8 +211,8 @@ def _with_embedding(record: Record, sample: Sample) -> Record:
     return replace(record, embedding=embedding if is_lazy else backend.to_host(embedding))
 
 
-def _paper_levels(spheres: NestedSpheres) -> tuple[list[np.ndarray], np.ndarray]:
-    """Return the paper's axes and radii, which are worked out once for each fit."""
-    if spheres not in _PAPER_LEVELS:
-        _PAPER_LEVELS[spheres] = axes_and_radii(spheres)
-    return _PAPER_LEVELS[spheres]
+def _paper_axes(spheres: NestedSpheres) -> list[np.ndarray]:
+    """Return the axes in the paper's frames, which are worked out once for each fit."""
+    if spheres not in _PAPER_AXES:
+        _PAPER_AXES[spheres] = axes_and_radii(spheres)[0]
+    return _PAPER_AXES[spheres]

@@ -17,6 +17,7 @@ from geomstats_pns.fitting.scores import Spread
 from geomstats_pns.fitting.span import find_span
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.component_count import chosen_components
+from geomstats_pns.learning.shares import frechet_variance, training_errors
 from geomstats_pns.validation import abridged, check_integer, warn
 
 TOL = 1e-7
@@ -48,7 +49,8 @@ def fit_pns(
         fit = fit_nested(data, span, rule, _with_progress_bar if options.verbose else iter)
     warn_unconverged(fit.unconverged, max_iter, cap_name)
     levels = Levels.of(fit, span, data.dim)
-    return _record(sample, fit.spheres, fit.spread, int(levels.n_iter.max(initial=1)), levels)
+    n_iter = int(levels.n_iter.max(initial=1))
+    return _record(sample, fit.spheres, fit.spread, n_scores, n_iter, levels)
 
 
 def fit_pga(
@@ -65,7 +67,8 @@ def fit_pga(
             "Raise max_iter or tol.",
             ConvergenceWarning,
         )
-    return _record(sample, spheres, spread, max((run.n_iter for run in runs), default=1), None)
+    n_iter = max((run.n_iter for run in runs), default=1)
+    return _record(sample, spheres, spread, n_scores, n_iter, None)
 
 
 def keep_scores(record: Record, n_components: Any, most: int) -> Record:
@@ -86,14 +89,21 @@ def warn_unconverged(dims: list[int], max_iter: int, cap_name: str) -> None:
 
 
 def _record(
-    sample: Sample, spheres: NestedSpheres, spread: Spread, n_iter: int, levels: Levels | None
+    sample: Sample,
+    spheres: NestedSpheres,
+    spread: Spread,
+    n_scores: int,
+    n_iter: int,
+    levels: Levels | None,
 ) -> Record:
+    errors = training_errors(sample, spheres, spread.squared_errors[:n_scores])
+    frechet = frechet_variance(sample, spread.variances.sum() + spread.left_out)
     return Record(
         sample.geometry,
         (*sample.maps, spheres),
         n_samples=sample.rows.shape[0],
         n_iter=n_iter,
-        variances=Variances(spread.variances, spread.shares, spread.errors),
+        variances=Variances(spread.variances, spread.shares, errors, frechet),
         spheres=spheres,
         levels=levels,
     )

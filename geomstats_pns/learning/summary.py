@@ -5,10 +5,9 @@ import pandas as pd
 
 from geomstats_pns.core.levels import EVIDENCE
 from geomstats_pns.core.record import Record
-from geomstats_pns.fitting.scores import N_ERRORS
 from geomstats_pns.learning.report import Report, formatted
 
-_MOST_LEVELS_SHOWN = 14
+_MOST_COMPONENTS_SHOWN, _MOST_LEVELS_SHOWN = 10, 14
 
 
 def summarize_pns(record: Record, count: int) -> Report:
@@ -21,7 +20,7 @@ def summarize(title: str, record: Record, count: int) -> Report:
     """Return the report of a reducer: its first components and, for PNS, its levels."""
     shares, errors = record.variances.shares[:count], record.variances.errors
     levels = record.level_table()
-    shown = pd.Series(shares[:N_ERRORS])
+    shown = pd.Series(shares[:_MOST_COMPONENTS_SHOWN])
     components = pd.DataFrame(
         {
             "component": shown.index + 1,
@@ -29,14 +28,24 @@ def summarize(title: str, record: Record, count: int) -> Report:
             "cumulative": formatted(shown.cumsum(), ".2%"),
         }
     )
-    note = "Variance shares are among a method's own scores. Compare methods by their errors."
+    note = "Shares are of the variance in the tangent space."
     if len(errors):
         # What is left after the last direction that the data fill is rounding.
         kept = pd.Series(np.where(errors > 1e-14, errors, 0)).reindex(shown.index, fill_value=0)
         components["RMS error"] = formatted(kept, ".4g")
-        note = f"RMS error is the geodesic distance, in radians, to the training rows. {note}"
-    if len(shares) > N_ERRORS:
-        note = f"The first {N_ERRORS} of {len(shares)} components are shown. {note}"
+        note = (
+            "RMS error is the geodesic distance, in radians, to the training rows. A share is the "
+            "part of their Fréchet variance that a component removes."
+        )
+    if len(errors) and np.isnan(record.variances.frechet):
+        note += (
+            " Shares are blank: this model is from a file of format 1, which lacks the Fréchet "
+            "variance. Fit it again to get them; score_variance_ratio_ has the earlier figures."
+        )
+    elif shares[0] < 0:
+        note += " The first is negative: that curve is farther from the rows than their mean is."
+    if len(shares) > _MOST_COMPONENTS_SHOWN:
+        note = f"The first {_MOST_COMPONENTS_SHOWN} of {len(shares)} components are shown. {note}"
     parts: list[str | pd.DataFrame] = [components, note]
     return Report(title, parts if levels.empty else parts + _level_parts(levels))
 

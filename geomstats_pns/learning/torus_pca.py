@@ -11,21 +11,25 @@ import pandas as pd
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
-from geomstats_pns.core.geometry import Euclidean
-from geomstats_pns.core.record import Record, Variances, record_of
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.record import Record, Variances
 from geomstats_pns.fitting.rules import Rule
-from geomstats_pns.fitting.scores import N_ERRORS
-from geomstats_pns.geometry.torus import TorusScores, TorusSpheres, WrappedMap
+from geomstats_pns.fitting.span import LEAST_SPREAD
+from geomstats_pns.geometry.torus import TorusSpheres, WrappedMap
 from geomstats_pns.learning.component_count import chosen_components, most_components
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL
+from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns
 from geomstats_pns.learning.summary import summarize
+from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.torus import AngleTransformer, Torus, lost_angles
 from geomstats_pns.spaces.torus_charts import Chart, column_centers, trial_rows
 from geomstats_pns.spaces.wrapped import fit_axes, spheres_beat_axes
 from geomstats_pns.validation import check_choice
+
+# Without a count of components, the method is chosen by the errors of up to this many.
+_N_LEADING = 10
 
 
 class TorusPCA(AngleTransformer, Reducer):
@@ -126,12 +130,14 @@ class TorusPCA(AngleTransformer, Reducer):
 
         torus = Torus(period, middles, self.unit is not None)
         if chart := self._choose_chart(angles, precision, wrapped, new_rule):
-            model, record = _fit_sphere(chart, angles, PNS(None, self.n_components, **options))
+            record = _fit_sphere(torus, chart, angles, PNS(**options), most)
         else:
-            model, record = _fit_wrapped(wrapped, angles, self, most)
-        errors, frechet = _training_errors(model, angles), float(spreads.sum())
-        variances = replace(record.variances, errors=errors, frechet=frechet)
-        return self._commit(X, replace(record, geometry=torus, maps=(model,), variances=variances))
+            record = _fit_wrapped(torus, wrapped, angles, most, float(spreads.sum()))
+            center = "gap" if self.center == "gap" else "mean"
+            record = replace(record, chosen={"center": center, "order": None})
+        model: Any = record.maps[0]
+        count = chosen_components(self.n_components, most, record.variances.shares)
+        return self._commit(X, record.ending_with(model.truncate(count)))
 
     def _choose_chart(
         self, angles: Array, precision: float, wrapped: WrappedMap, new_rule: Callable[[], Rule]
@@ -145,7 +151,7 @@ class TorusPCA(AngleTransformer, Reducer):
         if 0 < count < dim:
             counts = range(count, count + 1)
         else:
-            counts = range(1, min(dim, N_ERRORS + 1))
+            counts = range(1, min(dim, _N_LEADING + 1))
             if self.method == "auto":
                 # A model with all its components must give back float32 angles too.
                 precision = float(np.finfo(np.float32).eps)
@@ -175,8 +181,8 @@ class TorusPCA(AngleTransformer, Reducer):
 
     @property
     def residual_variance_ratio_(self) -> Array:
-        """Share of ``variance_`` that 1, 2, ... components leave, for up to ten of those kept."""
-        errors = self._record.variances.errors
+        """Share of ``variance_`` that 1, 2, ... components leave."""
+        errors = self._record.variances.errors[: self.n_components_]
         return backend.to_backend(errors**2 / max(self.variance_, np.finfo(float).eps))
 
     @property
@@ -186,41 +192,33 @@ class TorusPCA(AngleTransformer, Reducer):
 
     def summary(self) -> Report:
         """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
-        left = ", ".join(f"{share:.1%}" for share in self.residual_variance_ratio_.tolist())
         title = f"Torus PCA of {self.n_samples_} rows of {self.n_features_in_} angles"
         method = f"Nested spheres, with center={self.center_!r} and order={self.order_!r}"
         if self.method_ == "wrapped":
             method = f"PCA of wrapped differences, with center={self.center_!r}"
-        note = (
-            f"{method}. Errors are measured on the torus. Share of its variance left after each "
-            f"component: {left}."
-        )
+        note = f"{method}. Errors are measured on the torus."
         report = summarize(title, self._record, self.n_components_)
         return Report(title, [note, *report.parts])
 
 
-def _fit_sphere(chart: Chart, angles: Array, pns: PNS) -> tuple[TorusScores, Record]:
-    pns.fit(in_blocks(lambda block, _: chart.torus.forward(block), angles, chart.torus.n_outputs))
-    record = replace(record_of(pns), chosen={"center": chart.center, "order": chart.order})
-    return TorusSpheres(chart.torus, record.nested_spheres).truncate(record.n_outputs), record
+def _fit_sphere(torus: Torus, chart: Chart, angles: Array, pns: PNS, most: int) -> Record:
+    points = in_blocks(lambda block, _: chart.torus.forward(block), angles, chart.torus.n_outputs)
+    sample = Sample(torus, angles, (chart.torus,), read_sample(points, None).directions)
+    record = fit_pns(sample, most, pns, pns.max_iter)
+    model = TorusSpheres(chart.torus, record.nested_spheres)
+    return replace(record, maps=(model,), chosen={"center": chart.center, "order": chart.order})
 
 
 def _fit_wrapped(
-    wrapped: WrappedMap, angles: Array, options: TorusPCA, most: int
-) -> tuple[TorusScores, Record]:
+    torus: Torus, wrapped: WrappedMap, angles: Array, most: int, frechet: float
+) -> Record:
     model, variances = fit_axes(wrapped, angles)
-    shares = variances / (variances.sum() or 1.0)
-    record = Record(
-        Euclidean(wrapped.n_outputs),
-        n_samples=len(angles),
-        variances=Variances(variances, shares),
-        chosen={"center": "gap" if options.center == "gap" else "mean", "order": None},
+    squares = in_blocks(
+        lambda rows, _: model.squared_errors(rows, range(1, most + 1)), angles, most
     )
-    return model.truncate(chosen_components(options.n_components, most, shares)), record
-
-
-def _training_errors(model: TorusScores, angles: Array) -> np.ndarray:
-    """Return the root mean squared error on the torus with 1, 2, ... components."""
-    counts = range(1, min(model.n_outputs, N_ERRORS) + 1)
-    squares = in_blocks(lambda block, _: model.squared_errors(block, counts), angles, len(counts))
-    return np.sqrt(backend.to_host(squares.mean(0)))
+    errors, total = np.sqrt(backend.to_host(squares.mean(0))), variances.sum()
+    # Rows that differ only by rounding have no variance to share out.
+    spread = Variances(
+        variances, variances / (total or 1.0), errors, frechet * (frechet > LEAST_SPREAD**2)
+    )
+    return Record(torus, (model,), n_samples=len(angles), variances=spread)

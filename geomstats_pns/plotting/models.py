@@ -121,4 +121,5 @@ def read_pair(components: Any, reducer: Any) -> tuple[int, int]:
 
 def component_label(reducer: Any, column: int) -> str:
     """Return a component's number, with its share of the variance."""
-    return f"component {column + 1} ({shares_of(reducer)[column]:.1%})"
+    share = shares_of(reducer)[column]
+    return f"component {column + 1}" + ("" if np.isnan(share) else f" ({share:.1%})")

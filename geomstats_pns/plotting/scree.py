@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from geomstats_pns import backend
 from geomstats_pns.plotting.canvas import INK, RIVALS, add_legend, axes_or_new, count_along_x, tidy
 from geomstats_pns.plotting.models import final_reducer, shares_of
 from geomstats_pns.plotting.names import hide_crowded
@@ -16,7 +17,7 @@ _MOST_ANNOTATED = 10
 def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw each component's share of the variance, and their running sum.
 
-    The shares are among one model's own scores. To compare methods, use :func:`plot_errors`.
+    The shares are ``explained_variance_ratio_``. For held-out rows, use :func:`plot_errors`.
 
     Parameters
     ----------
@@ -38,6 +39,11 @@ def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
     3
     """
     shares = shares_of(final_reducer(model))
+    ylabel = "Share of variance removed"
+    if np.isnan(shares).any():
+        # Files of format 1 hold only the share of the scores.
+        shares = backend.to_host(final_reducer(model).score_variance_ratio_)
+        ylabel = "Share of score variance"
     numbers, is_short = np.arange(1, len(shares) + 1), len(shares) <= _MOST_ANNOTATED
     ax = axes_or_new(ax)
     bars = ax.bar(numbers, shares, color=RIVALS[0])
@@ -46,6 +52,7 @@ def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
         hide_crowded(ax.bar_label(bars, fmt="{:.1%}", padding=6, fontsize="small"))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     count_along_x(ax, 1, len(shares))
-    tidy(ax, xlabel="Component", ylabel="Share of score variance", ylim=(0, 1.08))
+    lowest = np.fmin.reduce([0, *shares])
+    tidy(ax, xlabel="Component", ylabel=ylabel, ylim=(lowest - 0.1 * (lowest < 0), 1.08))
     add_legend(ax, [(bars, "Each"), (total, "Cumulative")], loc="center right")
     return ax

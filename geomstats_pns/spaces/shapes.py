@@ -1,7 +1,7 @@
 """Landmarks to the sphere and back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -22,7 +22,9 @@ from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.fitting.procrustes import aligned_to, kendall_mean, procrustes_mean
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.geometry.missing_landmarks import filled, missing_landmarks
+from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.procrustes import (
     ShapeMap,
     align,
@@ -31,6 +33,7 @@ from geomstats_pns.geometry.procrustes import (
     kendall_dist,
     to_preshapes,
 )
+from geomstats_pns.geometry.shape_errors import kendall_errors
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.alignment import (
     among_specimens,
@@ -167,6 +170,14 @@ class Shapes(Geometry):
     def distance(self, rows_a: Array, rows_b: Array) -> Array:
         """Return Kendall's distance."""
         return kendall_dist(rows_a, rows_b, self.ambient_dim, self.reflect)
+
+    def nested_errors(
+        self, points: np.ndarray, maps: Sequence[FrozenMap], spheres: NestedSpheres, count: int
+    ) -> np.ndarray:
+        """Return the squared errors of 1 to ``count`` components, without reconstructing."""
+        if self.reflect:
+            return super().nested_errors(points, maps, spheres, count)
+        return kendall_errors(points, spheres, count, self.ambient_dim)
 
 
 class ShapeToSphere(Adapter):

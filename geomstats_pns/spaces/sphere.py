@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
@@ -15,9 +14,9 @@ from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.fitting.directions import read_directions, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean, frechet_mean
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.manifolds import StableSphereMetric, checked_log
+from geomstats_pns.geometry.manifolds import StableSphereMetric, bare_hypersphere, checked_log
 from geomstats_pns.geometry.maps import FrozenMap
-from geomstats_pns.validation import are_unit, as_floats, as_rows, check_directions, check_memory
+from geomstats_pns.validation import are_unit, as_floats, as_rows, check_directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +38,8 @@ class Sphere(Geometry):
 
     @cached_property
     def manifold(self) -> Manifold:
-        """The geomstats manifold, built on first use since it holds a dense identity matrix."""
-        check_memory(16 * self.width**2, "A Hypersphere this wide", "Use nested_sphere instead.")
-        return Hypersphere(self.dim, equip=False).equip_with_metric(StableSphereMetric)
+        """The geomstats manifold."""
+        return bare_hypersphere(self.dim).equip_with_metric(StableSphereMetric)
 
     def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return the rows, which stay sparse or lazy if they are."""

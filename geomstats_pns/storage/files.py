@@ -1,18 +1,20 @@
 """Writing and reading a model's file."""
 
 import json
+import math
 import os
 import secrets
 import shutil
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
 from geomstats_pns.base import adopt
 from geomstats_pns.core.record import record_of
+from geomstats_pns.storage.checks import check_model
 from geomstats_pns.storage.migrations import upgraded
 from geomstats_pns.storage.schema import ESTIMATORS, FORMAT, VERSION, name_of
 from geomstats_pns.storage.values import Encoder, decode, decode_each
@@ -60,7 +62,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     Raises
     ------
     ValueError
-        If the file is damaged, is not a model's, or is in a newer format.
+        If the file is damaged, holds impossible values, is not a model's, or is in a newer
+        format.
 
     Examples
     --------
@@ -117,25 +120,41 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
 
 
 def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
-    model = ESTIMATORS[header["estimator"]](**decode_each(header["parameters"], arrays))
-    return adopt(model, decode(header["record"], arrays))
+    kind, record = ESTIMATORS[header["estimator"]], decode(header["record"], arrays)
+    check_model(kind, record)
+    space = header["parameters"].get("space") or {}
+    # The arrays of the record vouch for the size of the one space that is costly to build.
+    if space.get("k_landmarks", 0) * space.get("ambient_dim", 0) > record.geometry.width:
+        raise ValueError("its space is larger than its fit")
+    return adopt(kind(**decode_each(header["parameters"], arrays)), record)
 
 
 def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     arrays = {}
     with zipfile.ZipFile(file) as archive:
-        # Checksums come first, so that a damaged shape is never allocated.
+        # Nothing is compressed, so a file cannot hold more than its own size.
+        if sum(each.file_size for each in archive.infolist()) > os.fstat(file.fileno()).st_size:
+            raise ValueError("its entries are larger than the file")
         if (name := archive.testzip()) is not None:
             raise ValueError(f"{name} fails its checksum")
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                array = np.lib.format.read_array(member, allow_pickle=False)
-            native = array.dtype.newbyteorder("=")
-            arrays[name.removesuffix(".npy")] = array.astype(native, copy=False)
+        for entry in archive.infolist():
+            with archive.open(entry) as member:
+                arrays[entry.filename.removesuffix(".npy")] = _read_array(member, entry.file_size)
     header = json.loads(arrays.pop("header").item())
     if header["format"] != FORMAT:
         raise ValueError(f"the format is {header['format']}")
     return header, arrays
+
+
+def _read_array(member: IO[bytes], n_bytes: int) -> np.ndarray:
+    """Read an entry, if the shape that it claims fits in its bytes."""
+    np.lib.format.read_magic(member)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+    if math.prod(max(size, 1) for size in shape) * dtype.itemsize > n_bytes:
+        raise ValueError(f"an entry is too short for its shape, {shape}")
+    member.seek(0)
+    array = np.lib.format.read_array(member, allow_pickle=False)
+    return array.astype(dtype.newbyteorder("="), copy=False)
 
 
 def _write_atomically(path: Path, arrays: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ def _record_of_version_1(header: Node, arrays: Mapping[str, np.ndarray]) -> Node
     variances = _renamed(
         state,
         of_scores="variances",
-        shares="shares",
+        score_shares="shares",
         errors="errors",
         frechet="variance",
         noise="noise_variance",

@@ -11,8 +11,8 @@ from geomstats.geometry.manifold import Manifold
 from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
 
 from geomstats_pns import backend
-from geomstats_pns.geometry.manifolds import StableSphereMetric
-from geomstats_pns.geometry.sparse_map import SparseMap
+from geomstats_pns.geometry.manifolds import StableSphereMetric, bare_hypersphere
+from geomstats_pns.storage.checks import check_part
 from geomstats_pns.storage.schema import RECORDS, name_of
 from geomstats_pns.validation import check_memory
 
@@ -99,9 +99,7 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return random_state
     fields = {name: value for name, value in node.items() if name != "type"}
     record = RECORDS[node["type"]](**decode_each(fields, arrays))
-    if isinstance(record, SparseMap):
-        # SciPy's product trusts its indices.
-        record.to_matrix().check_format(full_check=True)
+    check_part(record)
     return record
 
 
@@ -139,8 +137,11 @@ def _encode_space(space: Manifold) -> dict[str, Any]:
 
 def _decode_space(node: dict[str, Any]) -> Manifold:
     if node["type"] == "Hypersphere":
-        space = Hypersphere(node["dim"], equip=False)
+        space = bare_hypersphere(node["dim"])
     else:
+        # geomstats builds a dense identity for it.
+        n_bytes = 8 * (node["k_landmarks"] * node["ambient_dim"]) ** 2
+        check_memory(n_bytes, "The PreShapeSpace in this file", "Load it on a larger machine.")
         space = PreShapeSpace(node["k_landmarks"], node["ambient_dim"], equip=False)
     if node["metric"] is not None:
         space.equip_with_metric(_METRICS[node["metric"]])

@@ -76,7 +76,8 @@ def test_a_level_takes_few_passes(monkeypatch):
     points = arcs(60_000, 17)
     model = PNS().fit(da.from_array(points, chunks=(25_000, 17)))
     close(model.transform(points[:500]), PNS().fit(points).transform(points[:500]), 1e-5)
-    assert sum(passes) <= 4 * 16
+    # Four for each level, and as many for the Fréchet variance.
+    assert sum(passes) <= 4 * 16 + 4
 
 
 @pytest.mark.filterwarnings(

@@ -44,7 +44,7 @@ def round_trip(model, points):
 def test_agrees_with_r_shapes(name, subsphere, percent, residual):
     points = cities() if name == "cities" else unit(load_iris().data)
     model = PNS(subsphere=subsphere).fit(points)
-    close(100 * model.explained_variance_ratio_, percent, 0.002)
+    close(100 * model.score_variance_ratio_, percent, 0.002)
     assert model.levels_["residual"][0] ** 2 == pytest.approx(residual, rel=1e-6)
 
 

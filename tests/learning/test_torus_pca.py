@@ -28,7 +28,7 @@ def test_it_is_the_adapter_followed_by_pns(angles):
     model = TorusPCA(2, method="sphere").fit(angles)
     assert (model.center_, model.order_) == (steps[0].center_, steps[0].order_)
     assert_allclose(model.transform(angles), steps.transform(angles), atol=1e-12)
-    assert_allclose(model.explained_variance_ratio_, steps[1].explained_variance_ratio_)
+    assert_allclose(model.score_variance_ratio_, steps[1].score_variance_ratio_)
     assert_allclose(model.levels_["residual"], steps[1].levels_["residual"])
 
 
@@ -114,7 +114,7 @@ def test_the_summary_gives_the_share_left_on_the_torus(angles):
     model = TorusPCA(1).fit(angles)
     text = " ".join(str(model.summary()).split())
     assert "Torus PCA of 200 rows of 3 angles" in text
-    assert f"each component: {float(model.residual_variance_ratio_[0]):.1%}" in text
+    assert f"{1 - float(model.residual_variance_ratio_[0]):.2%}" in text
 
 
 def test_tensors_keep_their_gradient(angles, torch):

@@ -1,6 +1,10 @@
+import functools
 import json
+import operator
 import os
 import pickle
+import tracemalloc
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -102,6 +106,9 @@ def test_every_public_transformer_can_be_saved():
 def test_a_kept_file_does_what_it_did_when_it_was_written(file):
     record, model = json.loads(file.with_suffix(".json").read_text()), load(file)
     results = behaviour(model, record.pop("rows"))
+    if file.parent.name == "version_1" and "score_variance_ratio_" in results:
+        # Its share was that of the scores.
+        record["score_variance_ratio_"] = record.pop("explained_variance_ratio_")
     for key, expected in record.items():
         close(results[key], expected, 1e-12)
     if hasattr(model, "summary"):
@@ -242,6 +249,80 @@ def test_a_damaged_or_foreign_file_gets_a_clear_error(spoil, path):
     spoil(path)
     with pytest.raises(ValueError, match=r"damaged, or was not written by geomstats_pns\.save"):
         load(path)
+
+
+@pytest.mark.parametrize("name", TRANSFORMERS)
+def test_nan_in_any_array_of_the_fit_is_refused(name, path):
+    save(fitted(name)[0], path)
+    with np.load(path) as file:
+        content, header = dict(file), json.loads(file["header"].item())
+    may_be_nan = json.dumps([header["parameters"], (header["record"]["levels"] or {})])
+    for key, array in content.items():
+        if array.dtype.kind == "f" and array.size and f'"{key}"' not in may_be_nan:
+            np.savez(path, **content | {key: array * np.nan})
+            with pytest.raises(ValueError, match=r"holds NaN|impossible values"):
+                load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "spoil"),
+    [
+        ("pns", ["spheres", "radii"], lambda radii: -radii),
+        ("pns", ["spheres", "radii"], lambda radii: radii[1:]),
+        ("pns", ["maps", "items", 0, "basis"], lambda basis: 2 * basis),
+        ("pns", ["maps", "items", 0, "n_scores"], lambda count: 10**9),
+        ("pns", ["variances", "of_scores"], lambda variances: -variances),
+        ("pns", ["geometry", "n_columns"], lambda count: 10**9),
+        ("pns", ["n_samples"], lambda count: "many"),
+        ("pns", ["spheres"], lambda spheres: None),
+        ("pca", ["maps", "items", 0, "mean"], lambda mean: mean[:1]),
+        ("tangent", ["maps", "items", 0, "base_point"], lambda point: 0 * point),
+        ("composition", ["maps", "items", 0, "power"], lambda power: -1.0),
+        ("torus", ["maps", "items", 0, "period"], lambda period: 0.0),
+        ("torus", ["maps", "items", 0, "permutation"], np.ones_like),
+    ],
+)
+def test_impossible_values_are_refused(name, keys, spoil, path):
+    save(fitted(name)[0], path)
+    with np.load(path) as file:
+        content, record = dict(file), json.loads(file["header"].item())["record"]
+    node, last = functools.reduce(operator.getitem, keys[:-1], record), keys[-1]
+    if isinstance(node[last], dict) and (key := node[last].get("key")):
+        rewrite(path, {key: spoil(content[key])})
+    else:
+        node[last] = spoil(node[last])
+        rewrite(path, record=record)
+    with pytest.raises(ValueError, match="is damaged"):
+        load(path)
+
+
+def claim_a_huge_array(path):
+    with zipfile.ZipFile(path, "a") as archive, archive.open("huge.npy", "w") as member:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**9,)}
+        np.lib.format.write_array_header_1_0(member, header)
+
+
+def ask_for_many_landmarks(path):
+    space = {"type": "PreShapeSpace", "k_landmarks": 5000, "ambient_dim": 2, "metric": None}
+    rewrite(path, parameters={"space": space})
+
+
+def compress_many_zeros(path):
+    with np.load(path) as file:
+        content = dict(file)
+    np.savez_compressed(path, **content, zeros=np.zeros(10**6))
+
+
+@pytest.mark.parametrize("spoil", [claim_a_huge_array, ask_for_many_landmarks, compress_many_zeros])
+def test_a_small_file_cannot_ask_for_much_memory(spoil, path):
+    save(fitted("planar_pns")[0], path)
+    spoil(path)
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="is damaged"):
+        load(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e6
 
 
 def test_a_newer_file_asks_for_an_upgrade(path):

@@ -35,7 +35,13 @@ def behaviour(model, rows):
     results = {"transform": model.transform(rows)}
     if hasattr(model, "inverse_transform"):
         results["inverse_transform"] = model.inverse_transform(results["transform"])
-    for name in ["explained_variance_", "explained_variance_ratio_", "radii_", "r_"]:
+    for name in [
+        "explained_variance_",
+        "explained_variance_ratio_",
+        "score_variance_ratio_",
+        "radii_",
+        "r_",
+    ]:
         if hasattr(model, name):
             results[name] = to_host(getattr(model, name))
     return results
