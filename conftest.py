@@ -11,7 +11,15 @@ _NEEDS = {
     "torch": [f"export/{name}.py" for name in ("layers", "substitutes", "trainable")],
     "skl2onnx": [
         f"export/{name}.py"
-        for name in ("graph", "nodes", "adapter_nodes", "columns", "onnx_models", "onnx_steps")
+        for name in (
+            "graph",
+            "nodes",
+            "adapter_nodes",
+            "axis_nodes",
+            "columns",
+            "onnx_models",
+            "onnx_steps",
+        )
     ],
     "dask": ["fitting/dask_rows.py"],
 }

@@ -16,7 +16,15 @@ from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
-from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+from geomstats_pns.spaces import (
+    AxisToSphere,
+    CompositionToSphere,
+    LatLonToSphere,
+    RotationToSphere,
+    ShapeToSphere,
+    TorusToSphere,
+    WarpToSphere,
+)
 from geomstats_pns.spaces.size import centroid_size
 from geomstats_pns.storage import load, save
 
@@ -25,6 +33,7 @@ __version__ = version("geomstats-pns")
 __all__ = [
     "PCA",
     "PNS",
+    "AxisToSphere",
     "CompositionToSphere",
     "ExactPGA",
     "ExtrinsicPNS",
@@ -34,12 +43,14 @@ __all__ = [
     "LatLonToSphere",
     "NestedSphere",
     "NestedSpheres",
+    "RotationToSphere",
     "ShapeToSphere",
     "StableSphereMetric",
     "TangentPCA",
     "TorusPCA",
     "TorusToSphere",
     "TwoNN",
+    "WarpToSphere",
     "anova",
     "centroid_size",
     "compare",

@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, check_cv
 from geomstats_pns import backend
 from geomstats_pns.comparison.copies import sets_of_copies
 from geomstats_pns.comparison.sample import Sample
+from geomstats_pns.spaces import AxisToSphere, RotationToSphere
 from geomstats_pns.validation import check_integer
 
 Fold = tuple[np.ndarray, np.ndarray]
@@ -19,7 +20,9 @@ def independent_units(groups: Any, sample: Sample, classes: np.ndarray | None) -
     """Return a number per row, shared within a group or, without groups, by near copies."""
     n_rows = sample.points.shape[0]
     if groups is None:
-        labels = sets_of_copies(sample.raw, sample.points)
+        # The raw rows of one axis may differ in sign.
+        is_axial = isinstance(sample.adapter, AxisToSphere | RotationToSphere)
+        labels = sets_of_copies(sample.points if is_axial else sample.raw, sample.points)
         if classes is not None:
             # A set that holds a whole class is a cluster. Held out whole, it could not be learnt.
             is_whole = pd.Series(labels).groupby(classes).transform("nunique") == 1

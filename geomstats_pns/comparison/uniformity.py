@@ -7,6 +7,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.spaces import AxisToSphere, RotationToSphere
 from geomstats_pns.spaces.shapes import ShapeToSphere
 from geomstats_pns.spaces.torus import TorusToSphere
 from geomstats_pns.spaces.units import period_of
@@ -25,6 +26,9 @@ def uniformity_p_value(sample: Sample, rng: np.random.Generator) -> float:
         return _on_torus(np.exp(2j * np.pi * turns.astype(np.float64)))
     if isinstance(sample.adapter, ShapeToSphere):
         return _on_sphere(_unaligned(sample.points, sample.adapter.mean_.shape, rng), rng)
+    if isinstance(sample.adapter, AxisToSphere | RotationToSphere):
+        # With random signs, uniform axes fill the sphere, and not just one side.
+        return _on_sphere(sample.points * rng.choice([-1, 1], (len(sample.points), 1)), rng)
     return _on_sphere(sample.points, rng)
 
 

@@ -12,6 +12,7 @@ from geomstats_pns.plotting.scores import plot_scores
 from geomstats_pns.plotting.scree import plot_scree
 from geomstats_pns.plotting.shapes import plot_shape_mode
 from geomstats_pns.plotting.sphere import plot_sphere
+from geomstats_pns.plotting.stereonet import plot_stereonet
 from geomstats_pns.plotting.ternary import plot_ternary
 from geomstats_pns.plotting.torus import plot_torus
 
@@ -30,6 +31,7 @@ __all__ = [
     "plot_scree",
     "plot_shape_mode",
     "plot_sphere",
+    "plot_stereonet",
     "plot_ternary",
     "plot_torus",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 
 from geomstats_pns.core.levels import EVIDENCE, Levels
 from geomstats_pns.core.record import Record, Variances
+from geomstats_pns.geometry.axes import AxisMap
 from geomstats_pns.geometry.frames import SubsphereMap
 from geomstats_pns.geometry.linear import LinearMap, TangentMap
 from geomstats_pns.geometry.maps import FrozenMap
@@ -19,6 +20,7 @@ from geomstats_pns.geometry.procrustes import ShapeMap
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.sparse_map import SparseMap
 from geomstats_pns.geometry.torus import TorusMap, TorusScores, WrappedMap
+from geomstats_pns.geometry.warps import WarpMap
 from geomstats_pns.spaces.sphere import Sphere
 
 # Axes that came from scikit-learn or torch may have been float32.
@@ -97,6 +99,11 @@ def _is_possible(part: Any) -> bool | np.bool_:
             return part.n_parts >= 2 and 0 < part.power <= 1
         case LatLonMap():
             return part.latitude_column in (0, 1)
+        case AxisMap():
+            is_whole = part.side.ndim == 1 and (type(part) is AxisMap or part.n_outputs == 4)
+            return is_whole and _is_unit(part.side)
+        case WarpMap():
+            return part.n_points >= 3 and part.start < part.end
         case TorusMap():
             order = part.permutation
             is_whole = order.shape == (*part.centers.shape, *part.middles.shape)

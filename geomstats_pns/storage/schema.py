@@ -8,14 +8,17 @@ means, needs a new ``VERSION`` and a step in ``migrations.py``.
 from geomstats_pns.core.geometry import Euclidean
 from geomstats_pns.core.levels import Levels
 from geomstats_pns.core.record import Record, Variances
+from geomstats_pns.geometry.axes import AxisMap
 from geomstats_pns.geometry.frames import SubsphereMap
 from geomstats_pns.geometry.linear import LinearMap, TangentMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.geometry.quaternions import QuaternionMap, RotationMatrixMap, RotationVectorMap
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.sparse_map import SparseMap
 from geomstats_pns.geometry.torus import TorusAxes, TorusMap, TorusSpheres, WrappedMap
+from geomstats_pns.geometry.warps import WarpMap
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
@@ -26,11 +29,14 @@ from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.patches import PatchProjection
 from geomstats_pns.patches.projection import Images
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+from geomstats_pns.spaces.axes import Axes, AxisToSphere
 from geomstats_pns.spaces.compositions import Compositions
 from geomstats_pns.spaces.places import Places
+from geomstats_pns.spaces.rotations import Rotations, RotationToSphere
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.spaces.torus import Torus
+from geomstats_pns.spaces.warps import Warps, WarpToSphere
 
 FORMAT = "geomstats-pns"
 VERSION = 2
@@ -48,6 +54,9 @@ ESTIMATORS: dict[str, type] = {
     "CompositionToSphere": CompositionToSphere,
     "TorusToSphere": TorusToSphere,
     "LatLonToSphere": LatLonToSphere,
+    "AxisToSphere": AxisToSphere,
+    "RotationToSphere": RotationToSphere,
+    "WarpToSphere": WarpToSphere,
     "PatchProjection": PatchProjection,
 }
 """The estimators, each of which keeps a record."""
@@ -63,6 +72,9 @@ RECORDS: dict[str, type] = {
     "Compositions": Compositions,
     "Places": Places,
     "Torus": Torus,
+    "Axes": Axes,
+    "Rotations": Rotations,
+    "Warps": Warps,
     "NestedSpheres": NestedSpheres,
     "SubsphereMap": SubsphereMap,
     "LinearMap": LinearMap,
@@ -74,6 +86,11 @@ RECORDS: dict[str, type] = {
     "WrappedMap": WrappedMap,
     "TorusAxes": TorusAxes,
     "LatLonMap": LatLonMap,
+    "AxisMap": AxisMap,
+    "QuaternionMap": QuaternionMap,
+    "RotationMatrixMap": RotationMatrixMap,
+    "RotationVectorMap": RotationVectorMap,
+    "WarpMap": WarpMap,
     "SparseMap": SparseMap,
 }
 """The frozen dataclasses: the record and its parts, the geometries and the maps."""

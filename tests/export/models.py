@@ -6,13 +6,22 @@ import warnings
 import numpy as np
 from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.pre_shape import PreShapeSpace
+from scipy.spatial.transform import Rotation
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, IntrinsicPNS, TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.patches import PatchProjection
-from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+from geomstats_pns.spaces import (
+    AxisToSphere,
+    CompositionToSphere,
+    LatLonToSphere,
+    RotationToSphere,
+    ShapeToSphere,
+    TorusToSphere,
+    WarpToSphere,
+)
 from geomstats_pns.util import make_nested_spheres
 
 
@@ -49,6 +58,19 @@ def angles(period=2 * np.pi):
 
 def places():
     return np.random.default_rng(0).normal([-30, 170], [12, 25], size=(60, 2))
+
+
+def axes(width=4):
+    return points(width) * np.random.default_rng(0).choice([-1, 1], (60, 1))
+
+
+def rotations():
+    return Rotation.from_quat(axes())
+
+
+def warps():
+    steps = np.random.default_rng(0).dirichlet([8, 5, 5, 3, 9], 60)
+    return 2 + 3 * np.pad(steps.cumsum(axis=1), [(0, 0), (1, 0)])
 
 
 def images():
@@ -92,6 +114,12 @@ OTHERS = {
         make_pipeline(LatLonToSphere("radians"), PNS(None, 1)),
         lambda: np.radians(places()),
     ),
+    "axes": (AxisToSphere(), axes),
+    "quaternions_pipeline": (make_pipeline(RotationToSphere(True), PNS(None, 2)), axes),
+    "quaternions": (RotationToSphere(), axes),
+    "rotation_matrices": (RotationToSphere(), lambda: rotations().as_matrix()),
+    "rotation_vectors": (RotationToSphere(rotvec=True), lambda: rotations().as_rotvec()),
+    "warps": (WarpToSphere(), warps),
     "patches": (PatchProjection(7, feature_weight=np.linspace(0.1, 1, 24)), images),
     "patches_pipeline": (make_pipeline(PatchProjection(7), PNS(None, 2)), images),
 }

@@ -1,0 +1,115 @@
+"""Axes, which are lines with no direction, to the sphere and back."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.record import Record
+from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
+from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.axes import AxisMap, axis_dist, turn_toward
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.axis_mean import axis_mean
+from geomstats_pns.spaces.axis_sides import choose_side
+from geomstats_pns.spaces.sphere import MappedSphere
+from geomstats_pns.validation import as_rows, check_directions, check_memory
+
+
+@dataclass(frozen=True, eq=False)
+class Axes(MappedSphere):
+    """Lines through the origin, measured by the acute angle between them."""
+
+    chart: AxisMap
+
+    sphere_radius: ClassVar[float] = 1.0
+
+    def check(self, block: Array, first_row: int, names: Any = None) -> Array:
+        """Refuse rows that point nowhere."""
+        return check_directions(block, first_row)[0]
+
+    def sided_for(self, rows: Array) -> Self:
+        """Check training rows, and return the geometry whose chart has the side that suits them."""
+        check_memory(32 * self.chart.n_outputs**2, "Turning these axes", "Use fewer columns.")
+        points = split(rows).numbered().view(self._unturned)
+        return self._sided(choose_side(hold_if_small(points, self.chart.n_outputs)))
+
+    def _unturned(self, numbered_block: tuple[Array, int]) -> Array:
+        return self.chart.unturned(as_float64(self.check(*numbered_block)))
+
+    def _sided(self, side: np.ndarray) -> Self:
+        return replace(self, chart=replace(self.chart, side=side))
+
+    def centered(self, sample: Sample, point: np.ndarray) -> Sample:
+        """Return the sample turned toward a point, so that no row is over a right angle away."""
+        return self._sided(self.chart.forward(point)).sample(sample.rows)
+
+    def mean(
+        self,
+        sample: Sample,
+        weights: Array | None = None,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+    ) -> Mean:
+        """Return the Fréchet mean, for which each row counts on its nearer side."""
+        n_rows = sample.rows.shape[0]
+        check_memory(n_rows * (16 * self.width + 500), "The mean of these axes", "Use fewer rows.")
+        points = backend.to_host(sample.on_sphere("The mean").rows.gather(as_float64))
+        weights = np.full(n_rows, 1 / n_rows) if weights is None else backend.to_host(weights)
+        mean = axis_mean(points, weights, self.chart.side, tol / self.sphere_radius, max_iter)
+        point = self.chart.inverse(turn_toward(mean.point, self.chart.side))
+        return replace(mean, point=point, variance=self.sphere_radius**2 * mean.variance)
+
+    def log(self, rows: Array, base_point: np.ndarray) -> Array:
+        """Return the logarithms of the rows, each on the side of the base point."""
+        base = backend.like(self.chart.forward(base_point), rows)
+        return self.sphere_radius * sphere.log(turn_toward(self.chart.unturned(rows), base), base)
+
+    def exp(self, vectors: Array, base_point: np.ndarray) -> Array:
+        """Walk along great circles, and map back."""
+        return super().exp(vectors / self.sphere_radius, base_point)
+
+    def distance(self, rows_a: Array, rows_b: Array) -> Array:
+        """Return the distance between the nearer sides."""
+        return self.sphere_radius * axis_dist(
+            self.chart.unturned(rows_a), self.chart.unturned(rows_b)
+        )
+
+
+class AxisToSphere(Adapter):
+    """Turns axes, for which ``x`` and ``-x`` are the same, into unit vectors on one side.
+
+    Fibres, fold axes and the normals of planes are axes. ``fit`` chooses a hemisphere that keeps
+    a cluster, a girdle or a cone in one piece, and no result depends on the sign of any row. The
+    inverse returns unit vectors. :meth:`distance` is the acute angle between two axes, in radians.
+
+    Examples
+    --------
+    >>> axes = [[3, 0, 4], [0, 0, -2], [0, -3, -4]]
+    >>> AxisToSphere().fit_transform(axes) + 0
+    array([[0.6, 0. , 0.8],
+           [0. , 0. , 1. ],
+           [0. , 0.6, 0.8]])
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the side that the axes are turned to.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_features]
+            A vector along each axis, of any length and either sign.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : AxisToSphere
+        """
+        rows = as_rows(X, min_columns=2, lazy=True)
+        geometry = Axes(AxisMap(np.eye(1, rows.shape[1])[0])).sided_for(rows)
+        return self._commit(X, Record(geometry, (geometry.chart,)))

@@ -1,0 +1,83 @@
+"""Choosing the hemisphere that axes are turned to. Nothing here depends on the sign of a row."""
+
+import math
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.rows import Rows, drawn
+from geomstats_pns.geometry import sphere
+
+_SEARCHED_ROWS = 4096
+_CONE_STEPS = 8
+# A true cone leaves a gap at its equator: the mean square of its latitudes is this many times their
+# variance. A girdle that is folded to one side reaches 2.8 with normal noise, and 4 with uniform.
+_CLEARANCE = 5.0
+# Few rows show a gap by chance. This likelihood ratio keeps false cones near one in a hundred.
+_CHANCE = 12.0
+
+
+def choose_side(points: Rows) -> np.ndarray:
+    """Return the centre of the hemisphere in which unit vectors keep the pattern of their axes.
+
+    That is their leading principal axis: a cluster stays whole, and a girdle becomes half of a
+    great circle. Only a wide cone would be cut in two, so it is turned toward its own axis.
+    """
+    share = _SEARCHED_ROWS / points.n_rows
+    sample = np.concatenate(list(points.numbered().each(_drawn_rows, share)))
+    moments = points.sum(_second_moments)
+    principal = np.linalg.eigh(moments)[1][:, ::-1][:, :3]
+    # A circle spans three dimensions.
+    leading, reduced = principal[:, 0], sample @ principal
+    if reduced.shape[1] == 3 and abs(reduced[:, 0]).min() < math.cos(math.pi / 4):
+        axis = _cone_axis(sphere.normalize(reduced))
+        if axis is not None and _splits(reduced, axis):
+            leading = principal @ axis
+    return leading * np.sign(leading[abs(leading).argmax()])
+
+
+def _drawn_rows(numbered_block: tuple[Array, int], share: float) -> np.ndarray:
+    block, first_row = backend.to_host(numbered_block[0]), numbered_block[1]
+    return block if share >= 1 else block[drawn(len(block), first_row, share)]
+
+
+def _second_moments(block: Array) -> Array:
+    return backend.gram(block)
+
+
+def _splits(points: np.ndarray, axis: np.ndarray) -> bool:
+    """Tell whether the hemisphere around the first principal axis cuts a cone about ``axis``."""
+    agreement = points[:, 0] * (points @ axis)
+    return bool(agreement.min() < 0 < agreement.max())
+
+
+def _cone_axis(points: np.ndarray) -> np.ndarray | None:
+    """Return the axis of a cone, if the points clearly lie on one. Columns are principal axes."""
+    n_free = len(points) - 3
+    if n_free < 3:
+        return None
+    axes = np.concatenate([np.eye(3), _quadric_axes(points)])
+    moments = points.T @ points / len(points)
+    for _ in range(_CONE_STEPS):
+        # Turn the points toward each axis, and take the normal of the plane that fits them best.
+        means = np.sign(axes @ points.T) @ points / len(points)
+        axes = np.linalg.eigh(moments - means[:, :, None] * means[:, None])[1][..., 0]
+    latitudes = _latitudes(axes @ points.T)
+    best = latitudes.var(axis=1).argmin()
+    error = math.exp(_CHANCE / n_free) * latitudes[best].var() + np.finfo(np.float32).eps ** 2
+    beats_girdle = error < np.mean(_latitudes(points[:, 2]) ** 2)
+    clears_equator = _CLEARANCE * error < np.mean(latitudes[best] ** 2)
+    return axes[best] if beats_girdle and clears_equator else None
+
+
+def _quadric_axes(points: np.ndarray) -> np.ndarray:
+    """Return the axes of the quadric ``x' Q x = 0`` that fits best. A cone is such a quadric."""
+    rows, columns = np.triu_indices(3)
+    products, upper = points[:, rows] * points[:, columns], np.zeros((3, 3))
+    upper[rows, columns] = np.linalg.eigh(products.T @ products)[1][:, 0]
+    return np.linalg.eigh(upper + upper.T)[1].T
+
+
+def _latitudes(heights: np.ndarray) -> np.ndarray:
+    return np.arcsin(np.minimum(abs(heights), 1))

@@ -1,0 +1,104 @@
+"""Warping functions to the sphere and back."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.core.record import Record
+from geomstats_pns.fitting.directions import split
+from geomstats_pns.geometry.warps import WarpMap
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.sphere import MappedSphere
+from geomstats_pns.validation import as_rows, check_finite, column_label
+
+# As shares of the interval: how far an end may be off, and how far a step may fall, by rounding.
+_END_TOLERANCE, _FALL_TOLERANCE = 1e-3, 1e-6
+_TRANSPOSED = "Each row is one warp: if they are in columns, as in fdasrsf, pass X.T."
+
+
+@dataclass(frozen=True, eq=False)
+class Warps(MappedSphere):
+    """Increasing functions of an interval onto itself, measured by the Fisher-Rao distance."""
+
+    chart: WarpMap
+
+    def check(self, block: Array, first_row: int, names: Any = None) -> Array:
+        """Refuse rows that fall anywhere, or that do not span the interval."""
+        check_finite(block, first_row)
+        warps, ends = backend.without_gradient(block), (self.chart.start, self.chart.end)
+        if not len(warps):
+            return block
+        length = ends[1] - ends[0]
+        gaps = abs(warps[:, [0, -1]] - backend.like(np.array(ends), warps))
+        if gaps.max() > _END_TOLERANCE * length:
+            row = int(gaps.argmax()) // 2
+            raise ValueError(
+                f"Row {first_row + row} of X runs from {float(warps[row, 0]):g} to "
+                f"{float(warps[row, -1]):g}, but these warps run from {ends[0]:g} to {ends[1]:g}. "
+                f"Rescale each to that interval. {_TRANSPOSED}"
+            )
+        steps = warps[:, 1:] - warps[:, :-1]
+        if steps.min() < -_FALL_TOLERANCE * length:
+            row, column = divmod(int(steps.argmin()), steps.shape[1])
+            raise ValueError(
+                f"Row {first_row + row} of X falls by {-float(steps.min()):.3g} at "
+                f"{column_label(column + 1, names)}, and a warp never falls. If that is only "
+                "noise, pass np.maximum.accumulate(X, axis=1)."
+            )
+        return block
+
+
+class WarpToSphere(Adapter):
+    """Turns increasing warps of an interval into unit vectors: the square roots of their steps.
+
+    A warp that is given at ``m`` times becomes a point with ``m - 1`` columns. The times must be
+    the same for all warps, but need not be evenly spaced. The inverse undoes ``transform`` exactly,
+    and gives a warp for any point: it never falls, and starts and ends with the interval.
+    :meth:`distance` is the Fisher-Rao distance, in radians.
+
+    Examples
+    --------
+    >>> adapter = WarpToSphere().fit([[0, 0.36, 1], [0, 0.5, 1]])
+    >>> adapter.transform([[0, 0.36, 1]])
+    array([[0.6, 0.8]])
+    >>> adapter.inverse_transform([[0.8, 0.6], [-0.6, 0.8]])
+    array([[0.  , 0.64, 1.  ],
+           [0.  , 0.  , 1.  ]])
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the warps, and record their interval.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, n_times]
+            The values of each warp, from the start of the interval to its end.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : WarpToSphere
+        """
+        warps = as_rows(X, min_columns=3, lazy=True)
+        rows = split(warps)
+        start, end = rows.first(_usual_ends)
+        if not start < end:
+            raise ValueError(
+                f"The rows of X run from {start:g} to {end:g}, but a warp rises. {_TRANSPOSED}"
+            )
+        geometry = Warps(WarpMap(warps.shape[1], start, end))
+        list(rows.numbered().each(_check_numbered, geometry))
+        return self._commit(X, Record(geometry, (geometry.chart,)))
+
+
+def _usual_ends(block: Array) -> list[float]:
+    check_finite(block)
+    return np.median(backend.to_host(block[:, [0, -1]]), axis=0).tolist()
+
+
+def _check_numbered(numbered_block: tuple[Array, int], geometry: Warps) -> None:
+    geometry.check(*numbered_block)

@@ -1,0 +1,99 @@
+"""Rotations agree with SciPy's, in every form and with either sign of a quaternion."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.spatial.transform import Rotation
+
+from geomstats_pns import PNS, FrechetMean, RotationToSphere, compare
+from geomstats_pns.backend import to_host
+from tests.samples import close
+
+# Near a half turn, where the usual formulas for a matrix's quaternion break down.
+ROTATIONS = Rotation.from_rotvec([2.2, -2.2, 0]) * Rotation.from_rotvec(
+    np.random.default_rng(0).normal(size=(50, 3)) * [0.5, 0.2, 0.1]
+)
+MATRICES, QUATERNIONS = ROTATIONS.as_matrix(), ROTATIONS.as_quat(canonical=True)
+forms = pytest.mark.parametrize(
+    ("adapter", "X"),
+    [
+        (RotationToSphere(), MATRICES),
+        (RotationToSphere(), MATRICES.reshape(-1, 9)),
+        (RotationToSphere(), QUATERNIONS),
+        (RotationToSphere(scalar_first=True), -np.roll(QUATERNIONS, 1, axis=1)),
+        (RotationToSphere(rotvec=True), ROTATIONS.as_rotvec()),
+    ],
+)
+
+
+@forms
+def test_every_form_gives_the_same_points_and_comes_back(adapter, X):
+    points = adapter.fit_transform(X)
+    close(points, RotationToSphere().fit_transform(QUATERNIONS), 1e-14)
+    close(Rotation.from_quat(points).as_matrix(), MATRICES, 1e-14)
+    back = adapter.inverse_transform(-points)
+    assert back.shape == X.shape
+    close(abs(back), abs(X), 1e-14)
+    close(adapter.distance(back, X), 0, 1e-14)
+    close(adapter.distance(X, X[:1]), (ROTATIONS * ROTATIONS[0].inv()).magnitude(), 1e-14)
+
+
+@forms
+def test_the_logarithms_cancel_at_the_mean(adapter, X):
+    mean = FrechetMean(adapter).fit(X)
+    point = Rotation.from_quat(adapter.fit(X).transform(to_host(mean.estimate_)[None])[0])
+    logs = (point.inv() * ROTATIONS).as_rotvec()
+    close(logs.mean(axis=0), 0, 1e-10)
+    assert mean.variance_ == pytest.approx((logs**2).sum(axis=1).mean())
+    assert (point.inv() * ROTATIONS.mean()).magnitude() < 0.01
+
+
+def test_exact_half_turns_and_the_identity_come_back():
+    matrices = Rotation.create_group("O").as_matrix().round()
+    adapter = RotationToSphere().fit(matrices)
+    close(adapter.inverse_transform(adapter.transform(matrices)), matrices, 1e-15)
+
+
+def test_a_rounded_matrix_goes_to_its_nearest_rotation():
+    rounded = MATRICES.round(2)
+    left, _, right = np.linalg.svd(rounded)
+    adapter = RotationToSphere().fit(rounded)
+    close(adapter.inverse_transform(adapter.transform(rounded)), left @ right, 1e-4)
+
+
+def test_a_hinge_that_turns_fully_is_one_component(rng):
+    hinge = ROTATIONS[0] * Rotation.from_rotvec(np.outer(rng.uniform(0, 7, 60), [0, 0.6, 0.8]))
+    quaternions = hinge.as_quat() * rng.choice([-1, 1], (60, 1))
+    close(PNS(RotationToSphere(), 1).fit(quaternions).reconstruction_error(quaternions), 0, 1e-7)
+
+
+def test_compare_measures_angles_of_rotation_and_sees_no_signs(rng):
+    signs = rng.choice([-1, 1], (50, 1))
+    first, second = (compare(X, RotationToSphere(), 1) for X in (QUATERNIONS, QUATERNIONS * signs))
+    assert_array_equal(first.table["test_error"], second.table["test_error"])
+    assert first.variance == pytest.approx(FrechetMean(RotationToSphere()).fit(MATRICES).variance_)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (ROTATIONS.as_euler("xyz"), "rotvec=True.*Euler"),
+        (MATRICES * [1, 1, -1], "Matrix .* reflection"),
+        (np.r_[MATRICES[:3], 2 * MATRICES[3:]], "Matrix 3 .* not orthonormal"),
+        (np.r_[QUATERNIONS[:7], [[0, 0, 1, 0.5]]], "Row 7 of X has length 1.118"),
+        (np.r_[QUATERNIONS[:2], np.full((1, 4), np.nan)], "Row 2 of X contains NaN"),
+        (pd.DataFrame(QUATERNIONS, columns=["qw", "qx", "qy", "qz"]), "scalar_first=True"),
+    ],
+)
+def test_what_is_no_rotation_is_named(X, message):
+    with pytest.raises(ValueError, match=message):
+        RotationToSphere().fit(X)
+
+
+def test_new_rows_must_have_the_form_of_the_fit():
+    adapter = RotationToSphere().fit(MATRICES)
+    with pytest.raises(ValueError, match=r"has shape \(3, 3\). SciPy"):
+        adapter.transform(QUATERNIONS)
+    with pytest.raises(ValueError, match=r"X\[None\]"):
+        adapter.transform(MATRICES[0])
