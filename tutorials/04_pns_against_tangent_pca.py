@@ -83,5 +83,5 @@ plt.show()
 # ---------
 # 1. Shorten the bent arc, with ``arc`` of 3, 2, 1 and 0.5. At what length does the win of PNS
 #    become a tie?
-# 2. Run `compare` on the bent arc with only 15 points, for several values of ``random_state``. How
+# 2. Run `compare` on 15 points with ``arc=1.5``, for several values of ``random_state``. How
 #    often is there a winner? Does a tie show that the methods are equally good?

@@ -75,6 +75,8 @@ class Record:
     """The coordinates of the training rows, for the estimators that keep them."""
     chosen: dict[str, Any] = field(default_factory=dict)
     """What the fit chose for parameters that may be ``"auto"``."""
+    score_range: np.ndarray | None = None
+    """The least and greatest scores among the training rows, or a sample of them, in two rows."""
 
     @property
     def n_outputs(self) -> int:

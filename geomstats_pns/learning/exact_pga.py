@@ -13,6 +13,7 @@ from geomstats_pns.learning.frechet_mean import at_base_point
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pga, keep_scores
 from geomstats_pns.learning.summary import summarize
 from geomstats_pns.spaces.samples import read_sample
@@ -94,7 +95,8 @@ class ExactPGA(Reducer):
         sample, point = at_base_point(sample, base_point)
         pole = forward_through(sample.maps, point)
         record = fit_pga(sample, pole, most, self.pca_dim, tol, max_iter)
-        return self._commit(X, keep_scores(record, self.n_components, most))
+        record = keep_scores(record, self.n_components, most)
+        return self._commit(X, with_score_range(record, sample.rows))
 
     nested_sphere = PNS.nested_sphere
 

@@ -13,6 +13,7 @@ from geomstats_pns.geometry.manifolds import NestedSphere
 from geomstats_pns.learning.component_count import most_on_sphere
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores
 from geomstats_pns.learning.summary import summarize_pns
 from geomstats_pns.spaces.samples import read_sample
@@ -115,7 +116,8 @@ class PNS(Reducer):
         data = sample.on_sphere("PNS")
         most = most_on_sphere(self.n_components, data, data.dim)
         record = fit_pns(sample, most, self, self.max_iter)
-        return self._commit(X, keep_scores(record, self.n_components, most))
+        record = keep_scores(record, self.n_components, most)
+        return self._commit(X, with_score_range(record, sample.rows))
 
     @property
     def mean_(self) -> Array:

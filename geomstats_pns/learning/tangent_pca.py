@@ -19,6 +19,7 @@ from geomstats_pns.learning.frechet_mean import at_base_point
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.summary import summarize
 from geomstats_pns.spaces.samples import read_sample
 
@@ -104,7 +105,7 @@ class TangentPCA(Reducer):
             n_iter=found.n_iter,
             variances=variances,
         )
-        return self._commit(X, record)
+        return self._commit(X, with_score_range(record, sample.rows))
 
     components_, mean_ = PCA.components_, PCA.mean_
     singular_values_, noise_variance_ = PCA.singular_values_, PCA.noise_variance_

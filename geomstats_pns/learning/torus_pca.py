@@ -20,6 +20,7 @@ from geomstats_pns.learning.component_count import chosen_components, most_compo
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns
 from geomstats_pns.learning.summary import summarize
 from geomstats_pns.spaces.samples import read_sample
@@ -137,7 +138,7 @@ class TorusPCA(AngleTransformer, Reducer):
             record = replace(record, chosen={"center": center, "order": None})
         model: Any = record.maps[0]
         count = chosen_components(self.n_components, most, record.variances.shares)
-        return self._commit(X, record.ending_with(model.truncate(count)))
+        return self._commit(X, with_score_range(record.ending_with(model.truncate(count)), angles))
 
     def _choose_chart(
         self, angles: Array, precision: float, wrapped: WrappedMap, new_rule: Callable[[], Rule]

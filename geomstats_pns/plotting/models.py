@@ -93,10 +93,10 @@ def score_spreads(reducer: Any) -> np.ndarray:
 def score_range(reducer: Any) -> np.ndarray:
     """Return the least and greatest training scores, shape ``[2, n_components]``.
 
-    A model that did not record them, such as one from an old file, gives one standard deviation.
+    Without them, as for ``PCA``, a fit on Dask or a file of format 1, it is one standard deviation.
     """
-    recorded = backend.to_host(getattr(reducer, "score_range_", np.nan))
-    return np.where(np.isnan(recorded), np.outer([-1, 1], score_spreads(reducer)), recorded)
+    recorded = record_of(reducer).score_range if has_record(reducer) else None
+    return np.outer([-1, 1], score_spreads(reducer)) if recorded is None else recorded
 
 
 def angle_period(model: Any) -> float | None:

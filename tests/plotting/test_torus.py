@@ -77,7 +77,8 @@ def test_torus_pca_is_drawn_like_its_pipeline_in_scores_and_biplot(rng):
     models = [torus, make_pipeline(adapter, PNS(n_components=2)).fit(angles)]
     first, second = (plot_scores(model, angles).get_xlabel() for model in models)
     assert "period" in first
-    assert first == second
+    # The shares differ, since one is measured on the torus and the other on the sphere.
+    assert first.partition(",")[2] == second.partition(",")[2]
     curves = [[line.get_xydata() for line in plot_biplot(model).lines[2:]] for model in models]
     np.testing.assert_allclose(*curves, atol=1e-6)
     assert abs(np.diff(curves, axis=2)).max() < 1
