@@ -45,6 +45,13 @@ def _arctan2(y: Tensor, x: Tensor) -> Tensor:
     return angles + (y * cosines - x * sines) / (x * cosines + y * sines)
 
 
+def _matmul(left: Tensor, right: Tensor) -> Tensor:
+    """Multiply as matrices. onnxruntime 1.32 gets a transposed matrix times a vector wrong."""
+    if right.ndim == 1:
+        return _matmul(left, right[:, None])[..., 0]
+    return (left[None] @ right)[..., 0, :] if left.ndim == 1 else left @ right
+
+
 def _sinc(turns: Tensor) -> Tensor:
     angles = turns * _as_alike(math.pi, turns)
     return torch.where(turns == 0, torch.ones_like(turns), torch.sin(angles) / angles)
@@ -87,6 +94,7 @@ def _svd(matrices: Tensor) -> None:
 
 _SUBSTITUTES: dict[Callable[..., Any], Callable[..., Any]] = {
     Tensor.cumprod: _cumprod,
+    Tensor.matmul: _matmul,
     Tensor.new_full: _new_full,
     torch.linalg.qr: _qr,
     torch.arctan2: _arctan2,

@@ -41,7 +41,7 @@ def assert_exports(layers, inputs, atol):
 
 
 def test_frozen_and_trained_layers_export_both_ways_to_the_digits_of_float64():
-    cases = {"pns_two": True, "tangent": False, "patches": False}
+    cases = {"pns_two": True, "tangent": False, "axes": False, "patches": False}
     layers = [to_torch(fitted(name)[0], trainable=flag) for name, flag in cases.items()]
     with torch.no_grad():
         for parameter in layers[0].parameters():
