@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from geomstats_pns.base import adopt
 from geomstats_pns.core.record import record_of
@@ -19,16 +20,18 @@ from geomstats_pns.storage.migrations import upgraded
 from geomstats_pns.storage.schema import ESTIMATORS, FORMAT, VERSION, name_of
 from geomstats_pns.storage.values import Encoder, decode, decode_each
 
+_EMPTY_STEPS = (None, "passthrough")
+
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted transformer or mean to one ``.npz`` file, without pickle.
+    """Write a fitted transformer, mean or pipeline to one ``.npz`` file, without pickle.
 
     The file appears whole or not at all. Every later release can load it, under either backend.
 
     Parameters
     ----------
     model : estimator
-        A fitted transformer of this package, or a ``FrechetMean``.
+        A fitted transformer of this package, a pipeline of them, or a ``FrechetMean``.
     path : str or path
         Used as it is: no suffix is added. An existing file is replaced.
 
@@ -43,7 +46,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     PNS(n_components=1)
     """
     encoder = Encoder()
-    header = json.dumps(_describe(model, encoder)).encode()
+    stamp = {"format": FORMAT, "version": VERSION, "release": version("geomstats-pns")}
+    header = json.dumps(stamp | _describe(model, encoder)).encode()
     _write_atomically(Path(path), {"header": np.array(header)} | encoder.arrays)
 
 
@@ -96,10 +100,16 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
+    if type(model) is Pipeline:
+        steps = [
+            [name, step if step in _EMPTY_STEPS else _describe(step, encoder)]
+            for name, step in model.steps
+        ]
+        return {"estimator": "Pipeline", "steps": steps}
     if (name := name_of(type(model), ESTIMATORS)) is None:
         raise TypeError(
-            f"save(model, path) takes one of {', '.join(ESTIMATORS)}; got {type(model).__name__}. "
-            "Save a pipeline step by step, and other estimators with joblib or skops."
+            f"save(model, path) takes one of {', '.join(ESTIMATORS)}, or a pipeline of them; got "
+            f"{type(model).__name__}. Save other estimators with joblib or skops."
         )
     record, parameters = record_of(model), {}
     for key, value in model.get_params(deep=False).items():
@@ -110,9 +120,6 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
                 f"{key} cannot be saved. {error} Replace it with set_params, which keeps the fit."
             ) from None
     return {
-        "format": FORMAT,
-        "version": VERSION,
-        "release": version("geomstats-pns"),
         "estimator": name,
         "parameters": parameters,
         "record": encoder.encode(record),
@@ -120,6 +127,12 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
 
 
 def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    if header["estimator"] == "Pipeline":
+        steps = [
+            (name, step if step in _EMPTY_STEPS else _build(step, arrays))
+            for name, step in header["steps"]
+        ]
+        return Pipeline(steps)
     kind, record = ESTIMATORS[header["estimator"]], decode(header["record"], arrays)
     check_model(kind, record)
     space = header["parameters"].get("space") or {}

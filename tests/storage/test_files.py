@@ -17,7 +17,8 @@ from scipy import sparse
 from sklearn import decomposition
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import geomstats_pns
 from geomstats_pns import PCA, PNS, FrechetMean, IntrinsicPNS, StableSphereMetric
@@ -94,6 +95,16 @@ def test_a_mean_survives(space, path):
     loaded = reloaded(model, path)
     assert_same_fit(loaded, model)
     assert (type(loaded.space), loaded.space_.shape) == (type(space), model.space_.shape)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in TRANSFORMERS])
+def test_a_pipeline_keeps_its_steps_their_names_and_their_nesting(name, path):
+    inner, rows = fitted(name)
+    loaded = reloaded(Pipeline([("nothing", "passthrough"), ("inner", inner)]), path)
+    assert loaded.steps[0] == ("nothing", "passthrough")
+    for step, model in inner.steps:
+        assert_same_fit(loaded["inner"][step], model)
+    close(loaded.transform(rows), inner.transform(rows), 1e-14)
 
 
 def test_every_public_transformer_can_be_saved():
@@ -338,8 +349,8 @@ def test_what_cannot_be_saved_is_refused_before_anything_is_written(path):
 
     with pytest.raises(NotFittedError):
         save(PNS(), path)
-    with pytest.raises(TypeError, match=r"got Pipeline\. Save a pipeline step by step"):
-        save(fitted("places_pipeline")[0], path)
+    with pytest.raises(TypeError, match=r"got StandardScaler\. Save other estimators with joblib"):
+        save(make_pipeline(PNS(), StandardScaler()).fit(points()), path)
     with pytest.raises(TypeError, match=r"space cannot be saved.*set_params"):
         save(
             PNS().fit(points()).set_params(space=Hypersphere(4).equip_with_metric(OwnMetric)), path

@@ -19,6 +19,7 @@ from tests.export.models import fitted, landmarks, points
 NAMES = ["pns_two", "intrinsic", "extrinsic", "pga", "planar_tangent", "pca", "torus_pca"]
 NAMES += ["solid_adapter", "composition", "torus", "places_degrees", "patches", "wrapped_pca"]
 NAMES += ["axes", "quaternions", "rotation_matrices", "rotation_vectors", "warps"]
+NAMES += ["places_pipeline"]
 
 
 def models():
