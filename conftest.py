@@ -8,7 +8,9 @@ import pytest
 from hypothesis import settings
 
 _NEEDS = {
-    "torch": [f"export/{name}.py" for name in ("layers", "substitutes", "trainable")],
+    "torch": [
+        f"export/{name}.py" for name in ("fields", "layers", "settings", "substitutes", "trainable")
+    ],
     "skl2onnx": [
         f"export/{name}.py"
         for name in (

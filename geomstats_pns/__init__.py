@@ -16,6 +16,7 @@ from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.learning.trained import from_torch
 from geomstats_pns.spaces import (
     AxisToSphere,
     CompositionToSphere,
@@ -54,6 +55,7 @@ __all__ = [
     "anova",
     "centroid_size",
     "compare",
+    "from_torch",
     "load",
     "patches",
     "pns",

@@ -93,6 +93,11 @@ class Record:
     @property
     def score_spreads(self) -> np.ndarray:
         """The standard deviation of each score that :meth:`forward` returns."""
+        if not self.n_samples:
+            raise ValueError(
+                "This model came from from_torch, so the spread of its scores is not known. "
+                "Choose scores, such as those of your rows, and pass them to inverse_transform."
+            )
         return np.sqrt(self.variances.of_scores[: self.n_outputs]) * self.maps[-1].score_gains
 
     @property

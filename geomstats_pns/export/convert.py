@@ -85,7 +85,8 @@ def to_torch(model: Any, *, trainable: bool = False) -> Any:
     Returns
     -------
     layer : torch.nn.Module
-        Its ``forward`` and ``inverse`` take any leading batch axes and follow their input's dtype.
+        Its ``forward``, ``inverse`` and ``reconstruction_error`` take any leading batch axes and
+        follow their input's dtype. :func:`from_torch` turns it back into an estimator.
 
     Examples
     --------
@@ -96,7 +97,7 @@ def to_torch(model: Any, *, trainable: bool = False) -> Any:
     >>> batch = torch.tensor(points).reshape(4, 25, 3)
     >>> layer(batch).shape
     torch.Size([4, 25, 1])
-    >>> loss = (layer.inverse(layer(batch)) - batch).square().mean()
+    >>> loss = layer.reconstruction_error(batch).square().mean()
     >>> loss.backward()
     >>> torch.optim.Adam(layer.parameters()).step()
     """
@@ -104,7 +105,7 @@ def to_torch(model: Any, *, trainable: bool = False) -> Any:
     _import_extra("torch", "torch")
     from geomstats_pns.export.layers import Layer
 
-    return Layer(transformers_of(model, "to_torch"), trainable)
+    return Layer(model, trainable)
 
 
 def _example(X: Any) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""Frozen maps as torch modules. They hold the numbers, and the maps do the work."""
+"""A fitted transformer, or a pipeline of them, as one torch module."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Iterator
@@ -11,99 +12,136 @@ import torch
 from torch import Tensor, nn
 
 from geomstats_pns import backend
-from geomstats_pns.core.record import record_of
+from geomstats_pns.core.geometry import Geometry
+from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.export.fields import hold, on_host
+from geomstats_pns.export.pipelines import copy_with_steps, transformers_of
+from geomstats_pns.export.settings import ModuleWithSettings
 from geomstats_pns.export.substitutes import OnnxSubstitutes, is_exporting_onnx
-from geomstats_pns.export.trainable import TRAINABLE, widened
-from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.export.trainable import widened
+from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 
 
-class Layer(nn.Module):
+class Layer(ModuleWithSettings):
     """A fitted transformer, or a pipeline of them, as returned by ``to_torch``.
 
     Attributes
     ----------
     steps : torch.nn.ModuleList
         The maps in the order of ``forward``. For PNS, ``steps[-1]`` has ``basis`` and ``radii``.
+    source : transformer or Pipeline
+        A copy of the model that the layer was made from.
     """
 
-    def __init__(self, transformers: list[Any], trainable: bool) -> None:
+    def __init__(self, model: Any, trainable: bool) -> None:
         super().__init__()
+        transformers = transformers_of(model, "to_torch")
         records = [record_of(transformer) for transformer in transformers]
-        maps = [frozen_map for record in records for frozen_map in record.maps]
-        self.steps = nn.ModuleList(_hold(frozen_map, trainable) for frozen_map in maps)
-        self.sample_shape, self.n_outputs = records[0].geometry.shape, maps[-1].n_outputs
+        self.steps = nn.ModuleList(hold(each, trainable) for fit in records for each in fit.maps)
+        self.source, self.trainable = copy_with_steps(model, _without_rows), trainable
+        self.geometry, self.sample_shape = records[0].geometry, records[0].geometry.shape
         shapes = [record.inverse_shape for record in records]
         self.inverse_shape = None if None in shapes else shapes[0]
+        self.settings = ("sample_shape", "inverse_shape")[: 2 if self.inverse_shape else 1]
         if trainable and not list(self.parameters()):
             raise ValueError(
                 f"This {type(transformers[-1]).__name__} has nothing to train: leave trainable out."
             )
 
+    @property
+    def n_outputs(self) -> int:
+        """The number of coordinates."""
+        return self.steps[-1].as_map().n_outputs
+
     def forward(self, rows: Tensor) -> Tensor:
         """Map ``[..., n_features]``, or landmarks or images in their shape, as ``transform``."""
-        rows = _flat(rows, self.sample_shape)
-        with _working_on(rows):
-            for step in self.steps:
-                rows = step.as_map().forward(rows)
-        return rows
+        with _working_on(rows := _flat(rows, self.sample_shape)):
+            return forward_through(self._maps(), rows)
 
     def inverse(self, coordinates: Tensor) -> Tensor:
         """Map ``[..., n_outputs]`` back, as ``inverse_transform``."""
-        if self.inverse_shape is None:
-            raise TypeError("This layer has no inverse, since it holds a patch projection.")
-        rows = _flat(coordinates, (self.n_outputs,))
-        with _working_on(rows):
-            for step in reversed(self.steps):
-                rows = step.as_map().inverse(rows)
+        self._check_invertible()
+        with _working_on(coordinates := _as_floats(coordinates)):
+            maps = self._maps()
+            rows = backward_through(maps, _flat(coordinates, (maps[-1].n_outputs,)))
         return rows.unflatten(-1, self.inverse_shape)
+
+    def reconstruction_error(self, rows: Tensor) -> Tensor:
+        """Return the distance from each row to ``inverse(forward(row))``, in the rows' geometry."""
+        self._check_invertible()
+        with _working_on(rows := _flat(rows, self.sample_shape)):
+            maps = self._maps()
+            found = backward_through(maps, forward_through(maps, rows))
+            return _matched(self.geometry, maps[0]).distance(rows, found)
+
+    def current_records(self) -> list[Record | None]:
+        """Return the geometry and maps of each step of ``source``, or None while its fit holds.
+
+        A fit no longer holds once the numbers of that step, or of an earlier one, have changed.
+        """
+        steps = iter(self.steps)
+        records: list[Record | None] = []
+        for fit in map(record_of, transformers_of(self.source, "from_torch")):
+            pairs = [(next(steps), hold(each, self.trainable)) for each in fit.maps]
+            if not any(records) and not any(_changes(*pair) for pair in pairs):
+                records.append(None)
+                continue
+            # In float64, so that the axes are orthonormal to its digits.
+            maps = [on_host(copy.deepcopy(step).cpu().double().as_map()) for step, _ in pairs]
+            # With another setting, such as the column of the latitude, the names may be wrong.
+            is_reset = _changes(*pairs[0]) & set(pairs[0][0].settings)
+            names = None if is_reset else fit.feature_names
+            records.append(Record(_matched(fit.geometry, maps[0]), tuple(maps), names))
+        return records
 
     def extra_repr(self) -> str:
         """Show the sizes."""
         return f"in_shape={self.sample_shape}, out_features={self.n_outputs}"
 
+    def _maps(self) -> tuple[FrozenMap, ...]:
+        return tuple(step.as_map() for step in self.steps)
 
-class Fields(nn.Module):
-    """The fields of a frozen map: arrays and floats as buffers, and maps as modules."""
-
-    def __init__(self, frozen_map: FrozenMap, trainable: bool) -> None:
-        super().__init__()
-        self.kind = type(frozen_map)
-        self.names = [field.name for field in dataclasses.fields(frozen_map)]
-        for name in self.names:
-            value = getattr(frozen_map, name)
-            if isinstance(value, FrozenMap):
-                self.add_module(name, _hold(value, trainable))
-            elif isinstance(value, np.ndarray | float):
-                self.register_buffer(name, torch.from_numpy(np.array(value, order="C")))
-            else:
-                setattr(self, name, value)
-
-    def as_map(self) -> FrozenMap:
-        """Return the map whose fields are this module's tensors."""
-        return self.kind(*[_as_field(getattr(self, name)) for name in self.names])
-
-    def extra_repr(self) -> str:
-        """Show the kind of map."""
-        return self.kind.__name__
+    def _check_invertible(self) -> None:
+        if self.inverse_shape is None:
+            raise TypeError("This layer has no inverse, since it holds a patch projection.")
 
 
-def _as_field(value: Any) -> Any:
-    if isinstance(value, Tensor):
-        return widened(value)
-    return value.as_map() if isinstance(value, nn.Module) else value
+def _without_rows(transformer: Any) -> Any:
+    """Drop the coordinates of the training rows, which must not travel with a network."""
+    if (record := record_of(transformer)).embedding is not None:
+        no_rows = np.empty((0, record.embedding.shape[1]))
+        transformer._record = dataclasses.replace(record, embedding=no_rows)
+    return transformer
 
 
-def _hold(frozen_map: FrozenMap, trainable: bool) -> nn.Module:
-    if trainable and type(frozen_map) in TRAINABLE:
-        return TRAINABLE[type(frozen_map)](frozen_map)
-    return Fields(frozen_map, trainable)
+def _changes(step: nn.Module, original: nn.Module) -> set[str]:
+    """Return the entries of a step's state that differ from the original's, rounding apart."""
+    before = original.state_dict()
+    return {
+        name
+        for name, value in step.state_dict().items()
+        if not torch.equal(value.cpu(), before[name].to(value.dtype))
+    }
+
+
+def _matched(geometry: Geometry, first: FrozenMap) -> Geometry:
+    """Return the geometry with what it shares with the first map: a chart, or a unit and range."""
+    chart = getattr(first, "torus", first)
+    known = {field.name: getattr(chart, field.name) for field in dataclasses.fields(chart)}
+    known["chart"] = chart
+    names = [field.name for field in dataclasses.fields(geometry) if field.name in known]
+    return dataclasses.replace(geometry, **{name: known[name] for name in names})
+
+
+def _as_floats(rows: Tensor) -> Tensor:
+    if not isinstance(rows, Tensor):
+        raise TypeError(f"Pass a tensor, not {type(rows).__name__}: use torch.as_tensor.")
+    return backend.as_float_tensor(widened(rows))
 
 
 def _flat(rows: Tensor, shape: tuple[int, ...]) -> Tensor:
     """Return float rows with one last axis, from rows that have that or else ``shape``."""
-    if not isinstance(rows, Tensor):
-        raise TypeError(f"Pass a tensor, not {type(rows).__name__}: use torch.as_tensor.")
-    rows = backend.as_float_tensor(widened(rows))
+    rows = _as_floats(rows)
     is_flat = rows.shape[-1:] == (math.prod(shape),)
     if rows.shape[-len(shape) :] == shape and (rows.ndim > len(shape) or not is_flat):
         return rows.flatten(-len(shape))

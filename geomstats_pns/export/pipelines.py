@@ -1,5 +1,7 @@
 """The steps of a model that is to be exported."""
 
+import copy
+from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import TransformerMixin
@@ -19,6 +21,17 @@ def transformers_of(model: Any, job: str) -> list[Any]:
                 "leave other steps out."
             )
     return steps
+
+
+def copy_with_steps(model: Any, change: Callable[[Any], Any]) -> Any:
+    """Return a copy of the model, with ``change`` applied to a copy of each transformer in turn."""
+    if model is None or model == "passthrough":
+        return model
+    model = copy.copy(model)
+    if not isinstance(model, Pipeline):
+        return change(model)
+    model.steps = [(name, copy_with_steps(step, change)) for name, step in model.steps]
+    return model
 
 
 def _flatten(model: Any) -> list[Any]:

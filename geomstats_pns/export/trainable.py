@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
+from geomstats_pns.export.settings import ModuleWithSettings
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.frames import SubsphereMap
 from geomstats_pns.geometry.linear import LinearMap, TangentMap
@@ -50,7 +51,7 @@ class Radii(nn.Module):
         return torch.log(math.pi / 2 / radii).clamp(0, _DEEPEST)
 
 
-class _Trainable(nn.Module):
+class _Trainable(ModuleWithSettings):
     def _add(self, name: str, values: np.ndarray, constraint: nn.Module | None = None) -> None:
         self.register_parameter(name, nn.Parameter(torch.from_numpy(np.array(values, order="C"))))
         if constraint is not None:
@@ -59,6 +60,8 @@ class _Trainable(nn.Module):
 
 class TrainableSpheres(_Trainable):
     """Nested spheres, with parameters ``basis`` and ``radii``."""
+
+    settings = ("n_scores",)
 
     def __init__(self, spheres: NestedSpheres) -> None:
         super().__init__()
@@ -75,17 +78,9 @@ class TrainableSubsphere(TrainableSpheres):
     """One subsphere, as nested spheres whose first columns are its frame."""
 
     def __init__(self, subsphere: SubsphereMap) -> None:
-        frame, center, dim = subsphere.frame, subsphere.center, subsphere.n_outputs - 1
-        if dim == 0:
+        if subsphere.n_outputs == 1:
             raise ValueError("One extrinsic component is a constant: leave trainable out.")
-        basis, radii = frame, np.full(dim - 1, math.pi / 2)
-        if subsphere.n_outputs < subsphere.n_inputs:
-            # QR also finds an axis for a great sphere, whose centre is rounding error.
-            axis = np.linalg.qr(np.column_stack([frame, center]))[0][:, -1]
-            height = axis @ center
-            basis = np.column_stack([frame, math.copysign(1, height) * axis])
-            radii = np.append(radii, math.atan2(subsphere.radius, abs(height)))
-        super().__init__(NestedSpheres(basis, radii, dim))
+        super().__init__(subsphere.as_spheres())
 
     def as_map(self) -> SubsphereMap:  # type: ignore[override]
         """Return the map that the parameters now give."""

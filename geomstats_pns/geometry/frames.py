@@ -1,5 +1,6 @@
 """The paper's coordinates on each level: turn the axis to the last pole, and drop that entry."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -76,6 +77,17 @@ class SubsphereMap(SpanningMap):
         own = cls.of(spheres, dim)
         turn = next(rows for rows in bases_by_level(spheres.basis) if len(rows) == dim + 1)
         return cls(own.frame @ turn, own.center, own.radius)
+
+    def as_spheres(self) -> NestedSpheres:
+        """Return nested spheres whose first columns are the frame; those within it are great."""
+        basis, radii = self.frame, np.full(self.n_outputs - 2, math.pi / 2)
+        if self.n_outputs < self.n_inputs:
+            # QR also finds an axis for a great sphere, whose centre is rounding error.
+            axis = np.linalg.qr(np.column_stack([self.frame, self.center]))[0][:, -1]
+            height = axis @ self.center
+            basis = np.column_stack([self.frame, math.copysign(1, height) * axis])
+            radii = np.append(radii, math.atan2(self.radius, abs(height)))
+        return NestedSpheres(basis, radii, self.n_outputs - 1)
 
     @property
     def n_inputs(self) -> int:

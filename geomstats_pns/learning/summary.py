@@ -18,6 +18,9 @@ def summarize_pns(record: Record, count: int) -> Report:
 
 def summarize(title: str, record: Record, count: int) -> Report:
     """Return the report of a reducer: its first components and, for PNS, its levels."""
+    if not record.n_samples:
+        note = f"It has {count} component(s), and no variances: it has seen no rows since then."
+        return Report("A model that was trained as a torch layer", [note])
     shares, errors = record.variances.shares[:count], record.variances.errors
     levels = record.level_table()
     shown = pd.Series(shares[:_MOST_COMPONENTS_SHOWN])

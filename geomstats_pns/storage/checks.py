@@ -52,9 +52,11 @@ def check_part(part: Any) -> None:
 
 def check_model(kind: type, record: Record) -> None:
     """Refuse a record that lacks what this class of estimator reads."""
-    lacks = [
-        getattr(record, field) is None for name, field in _NEEDS.items() if hasattr(kind, name)
-    ]
+    needs = {field for name, field in _NEEDS.items() if hasattr(kind, name)}
+    if not record.n_samples:
+        # A model that was trained in torch knows no rows, and chose no levels.
+        needs.discard("levels")
+    lacks = [getattr(record, field) is None for field in needs]
     if hasattr(kind, "transform"):
         n_scores = record.n_outputs if hasattr(kind, "explained_variance_") else 0
         lacks.append(record.n_outputs < 1 or len(record.variances.of_scores) < n_scores)

@@ -177,6 +177,19 @@ def test_the_state_dict_holds_all_that_was_fitted(name, trainable):
         close(actual, expected, 0)
 
 
+@pytest.mark.parametrize("name", [name for name in INVERTIBLE if hasattr(CASES[name][0], "sample")])
+def test_the_reconstruction_error_is_the_models(name):
+    model, rows = fitted(name)
+    errors = to_torch(model).reconstruction_error(torch.tensor(rows).unflatten(0, (3, 20)))
+    close(errors, model.reconstruction_error(rows).reshape(3, 20), 1e-12)
+
+
+def test_the_error_of_a_pipeline_is_measured_between_its_raw_rows():
+    model, rows = fitted("planar_pipeline")
+    expected = model[0].distance(rows, model.inverse_transform(model.transform(rows)))
+    close(to_torch(model).reconstruction_error(torch.tensor(rows)), expected, 1e-12)
+
+
 @frozen_and_trainable
 @pytest.mark.parametrize("name", ONE_OF_EACH_MAP)
 def test_a_layer_moves_to_another_dtype_and_device(name, trainable):
