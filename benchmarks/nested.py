@@ -1,34 +1,32 @@
-"""PNS beside scikit-pns, pnspy and R shapes: python benchmarks/nested.py [--help].
+"""PNS beside scikit-pns, pnspy, fdasrsf and R shapes: python benchmarks/nested.py [--help].
 
-The rats need R with its ``shapes`` package. For the other backend, set GEOMSTATS_BACKEND=pytorch.
+Both sides always use the same rule. The Python peers fit small spheres, and the speed-up is over
+the fastest of them. A "cost" is a peer's mean squared residual, summed over the levels, over ours:
+at 1 it found as good a fit, and above 1 a worse one.
+
+The rats need R with its ``shapes`` package, whose sequential rule takes over a minute. For the
+other backend, set GEOMSTATS_BACKEND=pytorch.
 """
 
 import argparse
-import io
 import warnings
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from geomstats.datasets.utils import load_cities, load_hands
 from geomstats.geometry.pre_shape import PreShapeSpace
-from samples import arcs, on_device, r_landmarks, run_r, unit
+from nested_peers import R_ALPHA, cost, python_peers, r_shapes
+from samples import arcs, on_device, r_landmarks, unit
+from scipy.stats import special_ortho_group
 from sklearn.datasets import load_iris, load_wine
-from timing import best_time, print_table
+from timing import best_time, print_table, timed
 
 from geomstats_pns import PNS, ShapeToSphere
 from geomstats_pns.backend import to_host
 
-R_FIT = "x <- t(read.table(file('stdin'))); cat(system.time(pns(x, output=FALSE))[['elapsed']])"
 
-
-def peer_fits(points: np.ndarray) -> list[Callable[[], object]]:
-    import pns
-    import skpns
-
-    return [
-        lambda: skpns.IntrinsicPNS(maxiter=30).fit(points),
-        lambda: pns.pns(points, 1, maxiter=30),
-    ]
+def our_cost(model: PNS, points: np.ndarray) -> float:
+    return cost(model.fit_transform(points)[:, 1:])
 
 
 def fit_row(name: str, points: np.ndarray, device: str, peers: bool) -> dict[str, object]:
@@ -36,10 +34,14 @@ def fit_row(name: str, points: np.ndarray, device: str, peers: bool) -> dict[str
     small = best_time(lambda: PNS(subsphere="small").fit(ours), 0.5)
     default = best_time(lambda: PNS().fit(ours), 0.5)
     row = {"data": name, "shape": points.shape, "small ms": 1e3 * small}
-    row |= {"default ms": 1e3 * default, "default / small": default / small}
+    row |= {"default ms": 1e3 * default}
     if peers:
-        peer = min(best_time(fit, 0.5) for fit in peer_fits(points))
-        row |= {"peer ms": 1e3 * peer, "speed-up": peer / small}
+        least, times = our_cost(PNS(subsphere="small"), points), []
+        for peer, fit in python_peers(points).items():
+            seconds, residuals = timed(partial(fit, points), 0.5)
+            row |= {f"{peer} ms": 1e3 * seconds, f"{peer} cost": cost(residuals) / least}
+            times.append(seconds)
+        row["speed-up"] = min(times) / small
     return row
 
 
@@ -84,26 +86,33 @@ def embeddings(device: str, peers: bool) -> None:
     print_table([row | {"SVD ms": 1e3 * svd, "small in SVDs": row["small ms"] / (1e3 * svd)}])
 
 
+def beside_r(rules: list[str], n_runs: int, device: str, peers: bool) -> None:
+    shapes = ShapeToSphere().fit_transform(r_landmarks("rats$x"))
+    # R's fit can fail on data that lie along the axes.
+    points = shapes @ special_ortho_group.rvs(shapes.shape[1], random_state=0)
+    rows, ours = [], on_device(points, device)
+    for rule in rules:
+        model = PNS(subsphere=rule, alpha=R_ALPHA)
+        seconds = best_time(partial(model.fit, ours))
+        rows.append({"rats": rule, "ms": 1e3 * seconds})
+        if peers:
+            peer, residuals = r_shapes(points, rule, n_runs)
+            rows[-1] |= {"R ms": 1e3 * peer, "speed-up": peer / seconds}
+            rows[-1] |= {"R cost": cost(residuals) / our_cost(model, points)}
+    print_table(rows)
+
+
 def rats(device: str, peers: bool) -> None:
-    landmarks = r_landmarks("rats$x")
-    points, text = ShapeToSphere().fit_transform(landmarks), io.StringIO()
-    np.savetxt(text, points)
-    jobs = {
-        "default": lambda: PNS().fit(points),
-        "sequential": lambda: PNS(subsphere="sequential").fit(points),
-        "default, from raw landmarks": lambda: PNS(PreShapeSpace(8, 2)).fit(landmarks),
-    }
-    peer = float(run_r(R_FIT, text.getvalue()).split()[-1]) if peers else np.nan
-    times = {name: best_time(job) for name, job in jobs.items()}
-    print_table(
-        [
-            {"rats": name, "ms": 1e3 * t, "R ms": 1e3 * peer, "speed-up": peer / t}
-            for name, t in times.items()
-        ]
-    )
+    beside_r(["bic", "small"], 3, device, peers)
+    default = partial(PNS(PreShapeSpace(8, 2)).fit, r_landmarks("rats$x"))
+    print_table([{"rats": "default, from raw landmarks", "ms": 1e3 * best_time(default)}])
 
 
-PARTS = {part.__name__: part for part in (fits, transforms, embeddings, rats)}
+def rats_sequential(device: str, peers: bool) -> None:
+    beside_r(["sequential"], 1, device, peers)
+
+
+PARTS = {part.__name__: part for part in (fits, transforms, embeddings, rats, rats_sequential)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -111,6 +120,6 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu", help="a torch device, such as cuda")
     parser.add_argument("--no-peers", action="store_true", help="time only this package")
     arguments = parser.parse_args()
-    warnings.filterwarnings("ignore", module="skpns|pns")
+    warnings.filterwarnings("ignore", module="skpns|pns|fdasrsf")
     for name in arguments.parts or PARTS:
         PARTS[name](arguments.device, not arguments.no_peers)

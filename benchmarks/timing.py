@@ -3,7 +3,9 @@
 import threading
 import time
 import tracemalloc
+from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import psutil
@@ -17,6 +19,12 @@ def best_time(job: Callable[[], object], budget: float = 1.0, at_least: int = 1)
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def timed(job: Callable[[], Any], budget: float = 1.0, at_least: int = 1) -> tuple[float, Any]:
+    """Return :func:`best_time`, and what the last run gave."""
+    last: deque[Any] = deque(maxlen=1)
+    return best_time(lambda: last.append(job()), budget, at_least), last[0]
 
 
 def peak_bytes(job: Callable[[], object]) -> int:
