@@ -51,7 +51,8 @@ def plot_levels(model: Any, *, ax: Axes | None = None) -> Axes:
     levels = final_step(model, "levels_", "PNS").levels_
     if levels.empty:
         raise ValueError(
-            "This model has no levels to draw: its data lie on a circle, or it is wrapped PCA."
+            "This model has no levels to draw: its data lie on a circle, it is wrapped PCA, or it "
+            "came from from_torch."
         )
     # The levels that were not optimised come first. The last of them stands for all.
     top = levels["dimension"].max()

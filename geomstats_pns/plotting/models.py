@@ -86,6 +86,8 @@ def spheres_of(reducer: Any) -> NestedSpheres | None:
 
 def score_spreads(reducer: Any) -> np.ndarray:
     """Return the standard deviation of each score, as ``transform`` gives it."""
+    if has_record(reducer):
+        return record_of(reducer).score_spreads
     spreads = np.sqrt(backend.to_host(reducer.explained_variance_))
     return np.sign(spreads) if getattr(reducer, "whiten", False) else spreads
 

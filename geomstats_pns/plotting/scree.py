@@ -44,6 +44,8 @@ def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
         # Files of format 1 hold only the share of the scores.
         shares = backend.to_host(final_reducer(model).score_variance_ratio_)
         ylabel = "Share of score variance"
+    if np.isnan(shares).any():
+        raise ValueError("This model came from from_torch, so it has no shares. Plot its scores.")
     numbers, is_short = np.arange(1, len(shares) + 1), len(shares) <= _MOST_ANNOTATED
     ax = axes_or_new(ax)
     bars = ax.bar(numbers, shares, color=RIVALS[0])

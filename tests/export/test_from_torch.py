@@ -6,6 +6,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PNS, LatLonToSphere, TorusPCA, from_torch, load, save, to_onnx, to_torch
+from geomstats_pns.plotting import plot_biplot, plot_scree
 from tests.export.models import CASES, REDUCERS, angles, fitted, places, points
 from tests.samples import close
 
@@ -54,8 +55,9 @@ def test_the_attributes_describe_the_trained_spheres_and_claim_nothing_of_the_da
     close(model.nested_sphere(2).projection(rows), on_model, 1e-14)
     assert np.isnan(model.explained_variance_ratio_.tolist()).all()
     assert model.levels_.empty
-    with pytest.raises(ValueError, match="from_torch"):
-        model.sample()
+    for needs_spread in (type(model).sample, plot_scree, plot_biplot):
+        with pytest.raises(ValueError, match="from_torch"):
+            needs_spread(model)
 
 
 @pytest.mark.parametrize("name", CASES)
