@@ -62,7 +62,8 @@ class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _invert(self, X: Any, *, are_directions: bool = False) -> Array:
         """Do the work of ``inverse_transform``, for the transformers that have one."""
-        record, coordinates = self._record, as_rows(X, lazy=True)
+        record = self._record
+        coordinates = as_rows(X, lazy=True, large=are_directions and self._takes_sparse)
         if coordinates.shape[1] != record.n_outputs:
             raise ValueError(
                 f"X has {coordinates.shape[1]} columns, but this {type(self).__name__} inverts the "
@@ -156,6 +157,9 @@ def _stacked(
     n_rows = rows.shape[0]
     if n_rows <= size or backend.is_on_gpu(rows) or getattr(rows, "requires_grad", False):
         return function(rows, 0)
+    if sparse.issparse(rows):
+        parts = [function(rows[first : first + size], first) for first in range(0, n_rows, size)]
+        return sparse.vstack(parts) if sparse.issparse(parts[0]) else np.concatenate(parts)
     # NumPy asks for huge pages, which are several times quicker to fill than torch's.
     result = backend.like(np.empty((n_rows, *tail), f"f{rows.dtype.itemsize}"), rows)
     for first in range(0, n_rows, size):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse
 from sklearn.base import clone
@@ -18,7 +19,7 @@ from geomstats_pns.spaces.compositions import CompositionToSphere
 from geomstats_pns.spaces.landmarks import read_landmarks
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.shapes import ShapeToSphere
-from geomstats_pns.validation import as_floats, as_rows, check_directions
+from geomstats_pns.validation import as_floats, as_rows, check_directions, column_names, is_lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Sample:
         if self.adapter is None:
             return self
         adapter = clone(self.adapter).fit(take(self.raw, train))
-        return replace(self, points=np.asarray(adapter.transform(self.raw)), adapter=adapter)
+        return replace(self, points=adapter.transform(self.raw), adapter=adapter)
 
     def to_raw(self, vectors: np.ndarray) -> np.ndarray:
         """Put vectors on the sphere, and return them as raw data."""
@@ -64,7 +65,7 @@ def take(rows: Any, index: np.ndarray | slice) -> Any:
 
 def read(X: Any, space: Any) -> Sample:
     """Apply the input rules once, so that no fit has anything left to refuse or warn about."""
-    if backend.is_dask(X):
+    if is_lazy(X):
         raise TypeError("compare works in memory. Pass a sample, such as X[::100].compute().")
     if isinstance(space, PreShapeSpace) and is_round(space):
         # The adapter would take any number of landmarks.
@@ -82,8 +83,11 @@ def read(X: Any, space: Any) -> Sample:
 
 
 def _through(adapter: Adapter, X: Any) -> Sample:
-    # A frame stays one, since its column names can steer the adapter.
-    raw = X if hasattr(X, "columns") else backend.to_host(as_floats(X))
+    names = column_names(X)
+    raw = as_rows(X, large=True) if sparse.issparse(X) else backend.to_host(as_floats(X))
+    if names is not None:
+        # The names can steer the adapter, and a user's method can select by them.
+        raw = pd.DataFrame(raw, columns=names)
     adapter = clone(adapter).fit(raw)
-    points = np.asarray(adapter.transform(raw))
+    points = adapter.transform(raw)
     return Sample(points, record_of(adapter).geometry.dim, raw, adapter)

@@ -17,6 +17,14 @@ from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_thr
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.procrustes import ShapeMap
 
+_DENSE_ENTRIES = 2**18
+
+
+def dense_batches(rows: Array) -> list[slice]:
+    """Return slices of sparse rows that are each small enough to be made dense."""
+    size = _DENSE_ENTRIES // rows.shape[1] + 1
+    return [slice(first, first + size) for first in range(0, max(rows.shape[0], 1), size)]
+
 
 def _no_values() -> np.ndarray:
     return np.empty(0)
@@ -154,7 +162,11 @@ class Record:
         if not sparse.issparse(rows):
             return self.geometry.distance(rows, self.inverse(coordinates))
         reducer: Any = self.maps[-1]
-        return reducer.angles_to(forward_through(self.maps[:-1], rows), coordinates)
+        if len(self.maps) == 1:
+            return reducer.angles_to(rows, coordinates)
+        # An adapter's inverse is dense, so it is taken a few rows at a time.
+        parts = dense_batches(rows)
+        return np.concatenate([self.errors(rows[at].toarray(), coordinates[at]) for at in parts])
 
     def ending_with(self, last: FrozenMap) -> Self:
         """Return the same fit with another last map, such as one that keeps fewer scores."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from scipy import sparse
 from sklearn.base import clone
 
 from geomstats_pns import backend
@@ -46,19 +47,19 @@ class Adapter(MapTransformer):
         rows_a, rows_b = (self._read_new(each, need_names=False) for each in (A, B))
         if backend.is_dask(rows_a) or backend.is_dask(rows_b):
             raise TypeError("distance takes rows that are in memory. Call compute() first.")
-        if len(rows_a) != len(rows_b) and 1 not in (len(rows_a), len(rows_b)):
-            raise ValueError(
-                f"A has {len(rows_a)} rows and B has {len(rows_b)}. Pass as many of each, or one."
-            )
-        if len(rows_a) < len(rows_b):
+        n_a, n_b = rows_a.shape[0], rows_b.shape[0]
+        if n_a != n_b and 1 not in (n_a, n_b):
+            raise ValueError(f"A has {n_a} rows and B has {n_b}. Pass as many of each, or one.")
+        if n_a < n_b:
             rows_a, rows_b = rows_b, rows_a
-        if backend.is_tensor(rows_b) and not backend.is_tensor(rows_a):
-            rows_a = backend.like(rows_a, rows_b)
-        rows_b = backend.like(rows_b, rows_a)
+        if not (sparse.issparse(rows_a) or sparse.issparse(rows_b)):
+            if backend.is_tensor(rows_b) and not backend.is_tensor(rows_a):
+                rows_a = backend.like(rows_a, rows_b)
+            rows_b = backend.like(rows_b, rows_a)
 
         def measure(block: Array, first_row: int) -> Array:
-            start = first_row if len(rows_b) > 1 else 0
-            others = geometry.check(rows_b[start : start + len(block)], start, names)
+            start = first_row if min(n_a, n_b) > 1 else 0
+            others = geometry.check(rows_b[start : start + block.shape[0]], start, names)
             return geometry.distance(geometry.check(block, first_row, names), others)
 
         return in_blocks(measure, rows_a, None)

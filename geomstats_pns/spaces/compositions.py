@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.core.record import Record
+from geomstats_pns.core.record import Record, dense_batches
 from geomstats_pns.fitting.directions import split
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry.simplex import SimplexMap
@@ -26,10 +27,25 @@ _CONVINCING_ROWS = 5
 class Compositions(MappedSphere):
     """Non-negative parts, measured on the sphere of their powers."""
 
+    def read(self, X: Any, min_rows: int = 1) -> Array:
+        """Return the rows, which stay sparse or lazy if they are."""
+        return as_rows(X, min_rows=min_rows, large=True)
+
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that are not compositions."""
         check_parts(block, first_row, names)
         return block
+
+    def distance(self, rows_a: Array, rows_b: Array) -> Array:
+        """Return the angle between the images. Sparse rows are made dense a few at a time."""
+        if not (sparse.issparse(rows_a) or sparse.issparse(rows_b)):
+            return super().distance(rows_a, rows_b)
+        distances = []
+        for part in dense_batches(rows_a):
+            pair = rows_a[part], rows_b[part] if rows_b.shape[0] > 1 else rows_b
+            first, second = (each.toarray() if sparse.issparse(each) else each for each in pair)
+            distances.append(super().distance(first, backend.like(second, first)))
+        return backend.namespace(rows_a).concatenate(distances)
 
 
 class CompositionToSphere(OneToOneFeatureMixin, Adapter):
@@ -37,7 +53,8 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
 
     A row is closed to sum one, raised to ``power`` and scaled to unit length. The inverse returns
     proportions: a point outside the positive orthant first moves to the nearest one inside, so the
-    result always lies on the simplex. Each column keeps its name.
+    result always lies on the simplex. Each column keeps its name, and sparse counts give sparse
+    points.
 
     Parameters
     ----------
@@ -54,6 +71,8 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
     array([[0.36, 0.64, 0.  ]])
     """
 
+    _takes_sparse = True
+
     def __init__(self, power: float = 0.5) -> None:
         self.power = power
 
@@ -63,7 +82,7 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
         Parameters
         ----------
         X : array-like, shape=[n_samples, n_parts]
-            Non-negative amounts. Rows may have any positive sum.
+            Non-negative amounts, dense or sparse. Rows may have any positive sum.
         y : None
             Ignored.
 
@@ -74,7 +93,7 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
         power = self.power
         if isinstance(power, bool) or not isinstance(power, numbers.Real) or not 0 < power <= 1:
             raise ValueError(f"power must be a number above 0 and at most 1, got {power!r}.")
-        parts = as_rows(X, min_columns=2, lazy=True)
+        parts = as_rows(X, min_columns=2, large=True)
         rows, names = split(parts), column_names(X)
         list(rows.numbered().each(_check_numbered, names))
         _warn_of_layout(rows, names)
@@ -92,12 +111,13 @@ def check_parts(parts: Array, first_row: int, names: Any) -> None:
     parts = backend.without_gradient(parts)
     with np.errstate(over="ignore", invalid="ignore"):
         totals = parts @ backend.filled(parts.shape[1], 1.0, parts)
-    if not len(parts) or (parts.min() >= 0 and totals.min() > 0 and totals.max() < np.inf):
+    if not len(totals) or (parts.min() >= 0 and totals.min() > 0 and totals.max() < np.inf):
         return
     check_finite(parts, first_row)
-    parts, totals = backend.to_host(parts), backend.to_host(totals)
+    totals = backend.to_host(totals)
     if parts.min() < 0:
-        row, column = np.argwhere(parts < 0)[0]
+        parts = parts if sparse.issparse(parts) else backend.to_host(parts)
+        row, column = np.transpose((parts < 0).nonzero())[0]
         raise ValueError(
             f"Negative values in data: row {first_row + row} of X has {parts[row, column]:g} in "
             f"{column_label(column, names)}. Parts are amounts: replace codes for missing or "
@@ -131,7 +151,8 @@ def _warn_of_layout(rows: Rows, names: Any) -> None:
 
 def _stray_column(block: Array) -> int | None:
     """Return the column, if any, without which most rows sum to 1, to 100 or to that column."""
-    parts = backend.to_host(block[:256])
+    head = block[dense_batches(block)[0]][:256]
+    parts = head.toarray() if sparse.issparse(head) else backend.to_host(head)
     if len(parts) < _CONVINCING_ROWS or parts.shape[1] < 3:
         return None
     totals = parts.sum(axis=1, keepdims=True)
@@ -143,7 +164,7 @@ def _stray_column(block: Array) -> int | None:
 
 
 def _is_transposed(block: Array) -> bool:
-    parts = backend.to_host(block)
+    parts = block if sparse.issparse(block) else backend.to_host(block)
     return parts.shape[1] >= _CONVINCING_ROWS and any(
         _is_near(parts.sum(axis=0), whole).all() and not _is_near(parts.sum(axis=1), whole).all()
         for whole in (1, 100)

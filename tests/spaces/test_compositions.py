@@ -1,11 +1,14 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from geomstats_pns import PNS
+from geomstats_pns import PNS, TangentPCA, compare
 from geomstats_pns.spaces import CompositionToSphere
 
 
@@ -98,8 +101,9 @@ def test_power_lies_between_zero_and_one(counts, power):
         CompositionToSphere(power).fit(counts)
 
 
-# This check rounds its data to integers, which leaves a row of zeros.
+# The data of these checks, rounded to integers or made sparse, have a row of zeros.
 ZERO_ROW = ["check_estimators_dtypes"]
+ZERO_ROW += [f"check_estimator_sparse_{kind}" for kind in ("tag", "array", "matrix")]
 
 
 @parametrize_with_checks(
@@ -107,3 +111,56 @@ ZERO_ROW = ["check_estimators_dtypes"]
 )
 def test_it_is_a_scikit_learn_transformer(estimator, check):
     check(estimator)
+
+
+def sparse_counts(n_rows, width):
+    counts = sparse.random_array((n_rows, width), density=20 / width, random_state=0, format="csr")
+    counts.data = np.ceil(9 * counts.data)
+    return counts
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.coo_matrix])
+@pytest.mark.parametrize("power", [0.5, 0.2])
+def test_sparse_counts_stay_sparse_and_give_the_dense_results(kind, power):
+    counts = kind(sparse_counts(3000, 60))
+    dense, adapter = counts.toarray(), CompositionToSphere(power).fit(counts)
+    points = adapter.transform(counts)
+    assert points.nnz == counts.nnz
+    assert_array_equal(counts.toarray(), dense)
+    assert_allclose(points.toarray(), adapter.transform(dense), atol=1e-15)
+    assert_allclose(adapter.inverse_transform(points).toarray() * dense.sum(1)[:, None], dense)
+    outside = adapter.inverse_transform(-points[:5]).toarray()
+    assert_allclose(outside, adapter.inverse_transform(-points[:5].toarray()))
+    assert adapter.transform(counts.astype("f4")).dtype == np.float32
+    assert adapter.variance(counts) == pytest.approx(adapter.variance(dense))
+    for other in (dense[::-1], dense[:1], kind(dense[::-1]), kind(dense[:1])):
+        expected = adapter.distance(dense, other.toarray() if sparse.issparse(other) else other)
+        assert_allclose(adapter.distance(counts, other), expected, atol=1e-14)
+        assert_allclose(adapter.distance(other, counts), expected, atol=1e-14)
+
+
+def test_fits_and_comparisons_of_sparse_counts_are_those_of_dense_ones():
+    counts, adapter = sparse_counts(60, 40), CompositionToSphere()
+    for kind in (PNS, TangentPCA):
+        first, second = (kind(adapter, 2).fit(X) for X in (counts, counts.toarray()))
+        errors = second.reconstruction_error(counts.toarray())
+        assert_allclose(first.reconstruction_error(counts), errors, atol=1e-5)
+    first, second = (
+        compare(X, adapter, 1, methods=[TangentPCA()]) for X in (counts, counts.toarray())
+    )
+    assert_allclose(first.table["test_error"], second.table["test_error"])
+
+
+def test_wide_sparse_counts_are_never_dense_at_once():
+    counts = sparse_counts(400, 50_000)
+    tracemalloc.start()
+    TangentPCA(CompositionToSphere(), 2).fit(counts).reconstruction_error(counts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 400 * 50_000 / 3
+
+
+def test_a_bad_sparse_row_is_named():
+    for value, message in [(-1, "row 1 of X has -1 in column 2"), (0, "Row 1 of X is all zeros")]:
+        with pytest.raises(ValueError, match=message):
+            CompositionToSphere().fit(sparse.csr_array([[1, 2, 0], [0, 0, value]]))
