@@ -34,6 +34,14 @@ class Fields(ModuleWithSettings):
         """Return the map whose fields are this module's tensors."""
         return self.kind(*[_as_field(getattr(self, name)) for name in self.names])
 
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *others: Any) -> None:
+        # A map that was saved without an optional array, such as a pose, had none.
+        if any(key.startswith(prefix) for key in state):
+            for field in dataclasses.fields(self.kind):
+                if field.default is None and prefix + field.name not in state:
+                    setattr(self, field.name, None)
+        super()._load_from_state_dict(state, prefix, *others)
+
     def extra_repr(self) -> str:
         """Show the kind of map."""
         return self.kind.__name__

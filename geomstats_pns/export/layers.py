@@ -116,11 +116,11 @@ def _without_rows(transformer: Any) -> Any:
 
 def _changes(step: nn.Module, original: nn.Module) -> set[str]:
     """Return the entries of a step's state that differ from the original's, rounding apart."""
-    before = original.state_dict()
+    now = step.state_dict()
     return {
         name
-        for name, value in step.state_dict().items()
-        if not torch.equal(value.cpu(), before[name].to(value.dtype))
+        for name, before in original.state_dict().items()
+        if name not in now or not torch.equal(now[name].cpu(), before.to(now[name].dtype))
     }
 
 

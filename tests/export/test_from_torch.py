@@ -110,6 +110,14 @@ def test_a_checkpoint_without_settings_loads():
     close(other(torch.tensor(rows)), layer(torch.tensor(rows)), 0)
 
 
+def test_a_checkpoint_of_shapes_without_a_pose_gives_them_back_unturned():
+    model, rows = fitted("planar_adapter")
+    layer, aligned = to_torch(model), torch.tensor(model.transform(rows))
+    layer.load_state_dict({"steps.0.mean": layer.steps[0].mean})
+    close(layer.inverse(aligned), aligned, 1e-14)
+    close(from_torch(layer).inverse_transform(aligned), aligned, 1e-14)
+
+
 def test_other_modules_and_a_diverged_layer_are_refused():
     layer = trained("pns_two")[0]
     with pytest.raises(TypeError, match="pass the layer alone"):
