@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
+from scipy.spatial.transform import Rotation
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -84,6 +85,8 @@ class Rotations(Axes):
 
 
 def _as_array(X: Any) -> Array:
+    if isinstance(X, Rotation):
+        return X.as_matrix()
     return as_rows(X, lazy=True) if is_frame(X) else X if is_lazy(X) else as_floats(X)
 
 
@@ -177,7 +180,8 @@ class RotationToSphere(Adapter):
         Parameters
         ----------
         X : array-like, shape=[n_samples, 3, 3] or [n_samples, 4]
-            Rotation matrices, which may also be flat rows of nine, or unit quaternions.
+            Rotation matrices, which may also be flat rows of nine, or unit quaternions. SciPy's
+            ``Rotation`` is read as matrices.
         y : None
             Ignored.
 

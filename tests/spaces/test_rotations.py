@@ -49,6 +49,11 @@ def test_the_logarithms_cancel_at_the_mean(adapter, X):
     assert (point.inv() * ROTATIONS.mean()).magnitude() < 0.01
 
 
+def test_scipys_rotations_are_read_as_matrices():
+    means = [FrechetMean(RotationToSphere()).fit(X).estimate_ for X in (ROTATIONS, MATRICES)]
+    close(*means, 0)
+
+
 def test_exact_half_turns_and_the_identity_come_back():
     matrices = Rotation.create_group("O").as_matrix().round()
     adapter = RotationToSphere().fit(matrices)
