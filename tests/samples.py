@@ -4,8 +4,8 @@ import numpy as np
 from geomstats.datasets.utils import load_cities
 from scipy.stats import ortho_group
 
+from geomstats_pns import util
 from geomstats_pns.backend import to_host
-from geomstats_pns.util import make_nested_spheres
 
 E1, E2, E3 = np.eye(3)
 
@@ -42,6 +42,11 @@ def cluster(n_rows, width, spread=0.1, thinnest=1.0, seed=0):
         [np.ones(n_rows), noise * spread * np.linspace(thinnest, 1, width - 1)]
     )
     return unit(points) @ rotation(width, seed)
+
+
+def make_nested_spheres(*args, **options):
+    """The package's sample, as a NumPy array under every backend."""
+    return to_host(util.make_nested_spheres(*args, **options))
 
 
 def arcs(n_rows, width, seed=0):

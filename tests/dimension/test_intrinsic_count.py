@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from geomstats_pns import PNS, TangentPCA
-from geomstats_pns.util import make_nested_spheres
+from tests.samples import make_nested_spheres
 
 
 def arc(n_rows, width, noise, seed):

@@ -22,7 +22,7 @@ from geomstats_pns.spaces import (
     TorusToSphere,
     WarpToSphere,
 )
-from geomstats_pns.util import make_nested_spheres
+from tests.samples import make_nested_spheres
 
 
 def points(width=5, n_samples=60, seed=0):

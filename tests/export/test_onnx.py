@@ -12,8 +12,8 @@ from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, IntrinsicPNS, Tangen
 from geomstats_pns.backend import to_host
 from geomstats_pns.export import to_onnx
 from geomstats_pns.patches import PatchProjection
-from geomstats_pns.util import make_nested_spheres
 from tests.export.models import CASES, INVERTIBLE, fitted, points
+from tests.samples import make_nested_spheres
 
 skl2onnx = pytest.importorskip("skl2onnx")
 onnx = pytest.importorskip("onnx")

@@ -14,8 +14,19 @@ from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import PNS, backend
 from geomstats_pns.backend import to_host
-from geomstats_pns.util import circle, make_nested_spheres
-from tests.samples import E3, arcs, cities, close, cluster, equator, rotation, uniform, unit
+from geomstats_pns.util import circle
+from tests.samples import (
+    E3,
+    arcs,
+    cities,
+    close,
+    cluster,
+    equator,
+    make_nested_spheres,
+    rotation,
+    uniform,
+    unit,
+)
 
 seeds = st.integers(0, 10_000)
 rules = st.sampled_from(["auto", "bic", "small", "great"])

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from geomstats_pns import PNS, TangentPCA
 from geomstats_pns.plotting import animate_descent, animate_shape_mode, plot_globe, plot_shape_mode
-from geomstats_pns.util import make_nested_spheres
+from tests.samples import make_nested_spheres
 
 ARC = make_nested_spheres(30, [0.7], arc=4, random_state=0)
 

@@ -23,7 +23,7 @@ from geomstats_pns.plotting import (
     plot_ternary,
 )
 from geomstats_pns.spaces import CompositionToSphere, TorusToSphere
-from geomstats_pns.util import make_nested_spheres
+from tests.samples import make_nested_spheres
 
 BAND = make_nested_spheres(80, [1.0], arc=6, random_state=0)
 WIDE = make_nested_spheres(200, [0.7, np.pi / 2, 1.2], noise=[0.05, 0.01, 0.002], random_state=0)

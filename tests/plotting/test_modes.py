@@ -7,7 +7,7 @@ from geomstats_pns import PNS, ExactPGA, TangentPCA, TorusPCA, load, save
 from geomstats_pns.backend import to_host
 from geomstats_pns.plotting import plot_biplot, plot_shape_mode
 from geomstats_pns.plotting.modes import walk
-from geomstats_pns.util import make_nested_spheres
+from tests.samples import make_nested_spheres
 
 REDUCERS = [PNS(n_components=2), ExactPGA(n_components=2), TangentPCA(n_components=2, whiten=True)]
 ARC = make_nested_spheres(60, [0.7], noise=0.01, arc=3, random_state=0)
