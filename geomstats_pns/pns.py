@@ -12,7 +12,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.nested import fit_nested
+from geomstats_pns.fitting.nested_spheres import fit_nested
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.span import find_span
 from geomstats_pns.geometry import sphere
@@ -228,9 +228,10 @@ def _fit(
     max_iter = check_integer("maxiter", MAX_ITER if maxiter is None else maxiter, 1)
     rule = Rule(subsphere, data.dim, 0.05, tol, max_iter, 0)
     span = find_span(data, None, data.dim)
-    fit = fit_nested(data, span, rule, lowest=max(data.dim - 1, 1) if top_only else 1)
-    warn_unconverged(fit.unconverged, max_iter, "maxiter")
-    return fit.spheres
+    fit = fit_nested(data.rows, span, rule, lowest=max(data.dim - 1, 1) if top_only else 1)
+    (failed,) = (~fit.decisions.converged[0]).nonzero()
+    warn_unconverged((span.n_optimised - 1 - failed).tolist(), max_iter, "maxiter")
+    return fit.spheres()
 
 
 def _as_points(x: Any) -> Array:

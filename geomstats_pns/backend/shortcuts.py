@@ -42,33 +42,47 @@ def norms(rows: Array) -> Array:
 
 
 def squared_column_norms(matrix: Array) -> Array:
-    """Return the sum of squares down each column."""
-    return matrix.square().sum(0) if is_tensor(matrix) else np.einsum("ij,ij->j", matrix, matrix)
+    """Return the sum of squares down each column of a matrix, or of a stack of them."""
+    if is_tensor(matrix):
+        return matrix.square().sum(-2)
+    return np.einsum("...ij,...ij->...j", matrix, matrix)
+
+
+def row_products(rows_a: Array, rows_b: Array) -> Array:
+    """Return the inner products along the last axis."""
+    return (rows_a * rows_b).sum(-1) if is_tensor(rows_a) else np.vecdot(rows_a, rows_b)
+
+
+def sorted_by(keys: Array, values: Array) -> tuple[Array, Array]:
+    """Return both arrays in the order of ``keys`` along the last axis."""
+    xp = namespace(keys)
+    order, take = xp.argsort(keys, -1), xp.take_along_dim if is_tensor(keys) else np.take_along_axis
+    return take(keys, order, -1), take(values, order, -1)
 
 
 def project(rows: Array, columns: Array) -> Array:
     """Return ``rows @ columns``, laid out so that work on single columns of the result is fast."""
-    if isinstance(rows, np.ndarray) and rows.ndim == 2 and columns.shape[1] <= _SHORT_ROW:
-        return (columns.T @ rows.T).T
+    if isinstance(rows, np.ndarray) and rows.ndim >= 2 and columns.shape[1] <= _SHORT_ROW:
+        return (columns.T @ rows.mT).mT
     return rows @ columns
 
 
 def thin_product(few_rows: Array, matrix: Array) -> Array:
     """Return ``few_rows @ matrix``."""
-    if isinstance(matrix, np.ndarray) and len(few_rows) == 2 and matrix.size > 2**18:
+    if few_rows.shape[-2] == 2 and isinstance(matrix, np.ndarray) and matrix.size > 2**18:
         # A matrix product first repacks the large operand, which costs more than reading it twice.
-        return np.array([row @ matrix for row in few_rows])
+        return np.concatenate([few_rows[..., :1, :] @ matrix, few_rows[..., 1:, :] @ matrix], -2)
     return few_rows @ matrix
 
 
 def gram(rows: Array) -> Array:
-    """Return ``rows.T @ rows``."""
+    """Return ``rows.T @ rows``, for a matrix or a stack of them."""
     if sparse.issparse(rows):
         return (rows.T @ rows).toarray()
-    if isinstance(rows, np.ndarray) and rows.shape[1] <= 16 and len(rows) > 512:
+    if isinstance(rows, np.ndarray) and rows.shape[-1] <= 16 and rows.size > 512 * rows.shape[-1]:
         # NumPy would call BLAS's symmetric product, which is several times slower on thin input.
-        return rows.T @ rows.copy(order="K")
-    return rows.T @ rows
+        return rows.mT @ rows.copy(order="K")
+    return rows.mT @ rows
 
 
 def running_sum(rows: Array) -> Array:

@@ -94,7 +94,9 @@ def _low_degree_sums(points: Array) -> list[float]:
     total = points.T @ np.ones(n_rows, points.dtype)
     sums = [(float(total @ total) - n_rows) / (2 * first)]
     if width <= _MOST_SCATTER_COLUMNS:
-        scatter = Rows.split(points).sum(lambda block: backend.gram(block.astype(np.float64)))
+        scatter = Rows.split(points).sum(
+            lambda block: backend.gram(block.points.astype(np.float64))
+        )
         excess = np.square(scatter - np.eye(width) * n_rows / width).sum()
         sums.append((excess - n_rows * (1 - 1 / width)) / (2 * first * second))
     return sums

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.directions import Directions, as_float64, split
+from geomstats_pns.fitting.directions import Directions, in_memory
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.geometry.maps import FrozenMap, backward_through
 from geomstats_pns.geometry.nested import NestedSpheres
@@ -69,21 +69,21 @@ class Geometry(ABC):
 
     def sample(self, rows: Array, names: Any = None) -> "Sample":
         """Check the rows that :meth:`read` gave, and make them ready for a fit."""
-        return Sample(self, self.check(split(rows).gather(as_float64), 0, names))
+        return Sample(self, self.check(in_memory(rows), 0, names))
+
+    def weighted(self, sample: "Sample", weights: np.ndarray) -> "Sample":
+        """Return the sample with a checked weight for each row. Zero leaves a row out for good."""
+        data = sample.directions
+        data = data and replace(data, rows=data.rows.weighted(weights))
+        return replace(sample, directions=data, weights=weights)
 
     def centered(self, sample: "Sample", point: np.ndarray) -> "Sample":
         """Return the sample with its unit rows aligned to a point, if they can be aligned."""
         return sample
 
     @abstractmethod
-    def mean(
-        self,
-        sample: "Sample",
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
-        """Return the Fréchet mean, as a flat row on the host. ``weights`` sum to one."""
+    def mean(self, sample: "Sample", tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
+        """Return the Fréchet mean, as a flat row on the host."""
 
     @abstractmethod
     def log(self, rows: Array, base_point: np.ndarray) -> Array:
@@ -116,6 +116,13 @@ class Sample:
     maps: tuple[FrozenMap, ...] = ()
     """What takes a flat row to a unit row."""
     directions: Directions | None = None
+    weights: np.ndarray | None = None
+    """One for each of ``rows``, on any scale. The unit rows carry them too."""
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows that count."""
+        return self.rows.shape[0] if self.weights is None else int((self.weights > 0).sum())
 
     def on_sphere(self, method: str) -> Directions:
         """Return the unit rows, or refuse a method that needs them."""
@@ -147,16 +154,9 @@ class Euclidean(Geometry):
         """Return the rows, which stay sparse or lazy if they are."""
         return as_rows(X, min_rows=min_rows, large=True)
 
-    def mean(
-        self,
-        sample: Sample,
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
         """Return the average row."""
-        rows = backend.to_host(sample.rows)
-        weights = None if weights is None else backend.to_host(weights)
+        rows, weights = backend.to_host(sample.rows), sample.weights
         point = np.average(rows, axis=0, weights=weights)
         return Mean(point, float(np.average(backend.squared_norms(rows - point), weights=weights)))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from geomstats_pns.fitting.nested import NestedFit
+from geomstats_pns.fitting.nested_spheres import NestedFit
 from geomstats_pns.fitting.span import Span
 from geomstats_pns.geometry.nested import NestedSpheres
 
@@ -34,17 +34,14 @@ class Levels:
     @classmethod
     def of(cls, fit: NestedFit, span: Span, dim: int) -> "Levels":
         """Collect the record of a fit."""
-        chosen = [decision.subsphere for decision in fit.decisions]
-        evidence = [[getattr(decision, name) for name in EVIDENCE] for decision in fit.decisions]
-        return cls(
-            dim,
-            span.n_filled,
-            np.array([subsphere.is_small for subsphere in chosen], dtype=bool),
-            np.reshape(evidence, (-1, len(EVIDENCE))),
-            np.array([decision.n_iter for decision in fit.decisions], dtype=int),
-            np.array([decision.converged for decision in fit.decisions], dtype=bool),
-            fit.spread.left_out,
-        )
+        is_small, evidence, n_iter, converged = (field[0] for field in fit.decisions)
+        left_out = float(fit.spread.left_out[0])
+        return cls(dim, span.n_filled, is_small, evidence, n_iter, converged, left_out)
+
+    @property
+    def unconverged(self) -> list[int]:
+        """Dimensions of the levels whose solver stalled or ran out of iterations."""
+        return (len(self.converged) + 1 - np.flatnonzero(~self.converged)).tolist()
 
     def frame(self, spheres: NestedSpheres, variances: np.ndarray) -> pd.DataFrame:
         """Return a row per level, given the fitted model and the variances of all its scores."""

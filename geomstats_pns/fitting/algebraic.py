@@ -9,69 +9,73 @@ In the eigenvectors of either quotient, the geometric cost is close to ``sum(val
 unit sphere, be the data a tight cluster or a wide band.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from geomstats_pns.fitting import offsets
+from geomstats_pns.fitting.rounding import TINY
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.spectrum import spectrum
 
 
-@dataclass(frozen=True, eq=False)
-class Chart:
-    """Coordinates ``w`` for axes: the axis is along ``w @ directions``."""
+class Chart(NamedTuple):
+    """Coordinates ``w`` for the axes of each entry: the axis is along ``w @ directions``."""
 
-    is_small: bool
     values: np.ndarray
     """The algebraic cost of each direction, lowest first."""
     directions: np.ndarray
     ring: np.ndarray
     """Coordinates of the mean, which is the axis of a ring around the data's centre."""
 
-    def without(self, axis: np.ndarray, growth: float, mean_below: np.ndarray) -> "Chart":
-        """Return roughly the chart of the level below, where variances grow by ``growth``.
-
-        The soft direction nearest to the axis goes, and the others take as much of it as makes them
-        perpendicular to the axis.
-        """
-        overlaps = self.directions @ axis
-        gone = np.argmax(overlaps**2 / (self.values + 1e-100))
-        mixes = overlaps / overlaps[gone]
-        directions = self.directions - mixes[:, None] * self.directions[gone]
-        along_mean = directions @ mean_below
-        squares = np.einsum("ij,ij->i", directions, directions) - self.is_small * along_mean**2
-        squares[gone] = 1
-        values = (self.values + mixes**2 * self.values[gone]) * growth / squares
-        values[gone] = np.inf
-        kept, lengths = values.argsort()[:-1], np.sqrt(squares)
-        directions /= lengths[:, None]
-        return Chart(self.is_small, values[kept], directions[kept], (along_mean / lengths)[kept])
-
 
 def great_chart(rows: Rows, mean: np.ndarray, covariance: np.ndarray) -> Chart:
-    """Return the coordinates in which to fit a great sphere."""
+    """Return the coordinates in which to fit great spheres."""
     values, axes = spectrum(
-        covariance + mean[:, None] * mean,
-        lambda axes: rows.mean(offsets.moments, offsets.as_affine(axes.T)),
+        covariance + mean[:, :, None] * mean[:, None],
+        lambda axes: rows.mean(offsets.moments, offsets.as_affine(axes.mT)),
     )
-    directions = axes.T[::-1].copy()
-    return Chart(False, values[::-1], directions, directions @ mean)
+    directions = axes.mT[:, ::-1].copy()
+    return Chart(values[:, ::-1], directions, np.vecdot(directions, mean[:, None]))
 
 
-def small_chart(rows: Rows, mean: np.ndarray, offset: np.ndarray, covariance: np.ndarray) -> Chart:
-    """Return the coordinates in which to fit a small sphere. ``offset`` is ``mean - pole``."""
-    width = max(float(covariance.trace()), 1e-60) ** 0.5
+def small_chart(
+    rows: Rows, mean: np.ndarray, offset: np.ndarray, covariance: np.ndarray, spread: np.ndarray
+) -> Chart:
+    """Return the coordinates in which to fit small spheres. ``offset`` is ``mean - pole``."""
+    width, mean = np.sqrt(spread)[:, None, None], mean[:, None]
     pull = mean / (width * (1 + width))
 
     def whiten(vectors: np.ndarray) -> np.ndarray:
-        # Multiplies each row by (I - mean mean')^(-1/2), as the trace is 1 - |mean|^2.
-        return vectors + (vectors @ mean)[:, None] * pull
+        # Multiplies each row by (I - mean mean')^(-1/2), as the spread is 1 - |mean|^2.
+        return vectors + (vectors @ mean.mT) * pull
 
     def moments_along(axes: np.ndarray) -> np.ndarray:
-        directions = whiten(axes.T)
-        return rows.mean(offsets.moments, np.column_stack([-directions @ offset, directions]))
+        directions = whiten(axes.mT)
+        readings = np.concatenate([-directions @ offset[..., None], directions], axis=2)
+        return rows.mean(offsets.moments, readings)
 
-    values, axes = spectrum(whiten(whiten(covariance).T), moments_along)
-    axes = axes.T[::-1]
-    return Chart(True, values[::-1], whiten(axes), axes @ mean)
+    values, axes = spectrum(whiten(whiten(covariance).mT), moments_along)
+    axes = axes.mT[:, ::-1]
+    return Chart(values[:, ::-1], whiten(axes), np.vecdot(axes, mean))
+
+
+def chart_below(chart: Chart, axis: np.ndarray, growth: float, mean: np.ndarray | None) -> Chart:
+    """Return roughly the chart of one entry's level below, where variances grow by ``growth``.
+
+    A reflection turns all the directions but one perpendicular to the axis. It is made where each
+    has unit cost, so that they stay uncorrelated. ``mean`` is that below, for a small chart.
+    """
+    directions, units = chart.directions[0], 1 / np.sqrt(chart.values[0] + TINY)
+    mirror = units * (directions @ axis)
+    gone = abs(mirror).argmax()
+    mirror[gone] += np.copysign(np.sqrt(mirror @ mirror), mirror[gone])
+    shift = (mirror * units) @ directions * (2 / (mirror @ mirror))
+    directions = directions - (mirror / units)[:, None] * shift
+    along_mean = np.zeros(len(units)) if mean is None else directions @ mean
+    lengths = np.sqrt(abs(np.vecdot(directions, directions) - along_mean**2) + TINY)
+    values = chart.values[0] * growth / lengths**2
+    values[gone] = np.inf
+    kept = values.argsort()[None, :-1]
+    directions /= lengths[:, None]
+    return Chart(values[kept], directions[kept], (along_mean / lengths)[kept])

@@ -1,6 +1,7 @@
 """Blocks of rows that Dask holds, on its local scheduler or on a cluster."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import dask
@@ -9,41 +10,48 @@ from dask.base import get_scheduler
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rows import Kernel, Rows, read
+from geomstats_pns.fitting import rows
+from geomstats_pns.fitting.rows import Block, Kernel, Rows, read
 
 # Workers start to spill at 60% of their limit, and need room to read chunks.
 _SHARE_OF_MEMORY = 0.4
 _FAN_IN = 8
 
 
+def split_chunks(array: Array) -> Rows:
+    """Take the chunks of a Dask array that is split by row only."""
+    chunks, ends = array.to_delayed().ravel(), np.cumsum(array.chunks[0]).tolist()
+    if array.size <= rows.HELD_ENTRIES:
+        # Scheduling each pass would take longer than the pass.
+        return Rows.split(*dask.compute(*chunks))
+    spans = map(range, [0, *ends], ends)
+    blocks = [Block(chunk, span) for chunk, span in zip(chunks, spans, strict=True) if span]
+    return DaskRows(blocks, ends[-1])
+
+
 class DaskRows(Rows):
-    """Each block is a task. A pass sends the kernel to the data, and only its result comes back."""
+    """The points of a block are a task. A pass sends the kernel there, and gets its result."""
 
     is_lazy = True
 
-    @classmethod
-    def split(cls, array: Array) -> Self:
-        """Take the chunks of a Dask array that is split by row only."""
-        chunks = zip(array.to_delayed().ravel(), array.chunks[0], strict=True)
-        filled = [(chunk, size) for chunk, size in chunks if size]
-        return cls([chunk for chunk, _ in filled], [size for _, size in filled])
-
-    def _tasks(self, steps: tuple) -> list[Any]:
+    def _tasks(self, *last_steps: tuple) -> list[Any]:
         # One copy of the arguments goes into the graph, however many blocks there are.
-        shared = dask.delayed(_Opaque(steps), traverse=False)
-        return [dask.delayed(_read)(block, shared) for block in self.blocks]
+        shared = dask.delayed(_Opaque((*self.steps, *last_steps)), traverse=False)
+        task = dask.delayed(_read)
+        return [task(each.points, _Opaque(each.positions), shared) for each in self.blocks]
 
     def keep(self) -> Self:
         """Return the same rows with their steps run once and the results held by the workers."""
-        return type(self)(list(dask.persist(*self._tasks(self.steps))), self.sizes)
+        held = zip(dask.persist(*self._tasks()), self.blocks, strict=True)
+        return replace(self, blocks=[Block(task, old.positions) for task, old in held], steps=())
 
     def each(self, kernel: Kernel, *args: Any) -> Iterable[Any]:
         """Return the kernel's result for each block, in order."""
-        return dask.compute(*self._tasks((*self.steps, (kernel, args))))
+        return dask.compute(*self._tasks((kernel, args)))
 
     def sum(self, kernel: Kernel, *args: Any) -> np.ndarray:
         """Return the sum over blocks, added up in a tree so that few results are held at once."""
-        parts = self._tasks((*self.steps, (kernel, args), (backend.to_host, ())))
+        parts = self._tasks((kernel, args), (backend.to_host, ()))
         while len(parts) > 1:
             groups = (parts[first : first + _FAN_IN] for first in range(0, len(parts), _FAN_IN))
             parts = [dask.delayed(sum)(group) for group in groups]
@@ -59,14 +67,14 @@ class DaskRows(Rows):
 
 
 class _Opaque:
-    """Keeps Dask from reading a tuple that starts with a function as a task of its own."""
+    """Keeps Dask from looking for tasks inside a value."""
 
-    def __init__(self, steps: tuple) -> None:
-        self.steps = steps
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
-def _read(block: Any, shared: _Opaque) -> Any:
-    return read(block, shared.steps)
+def _read(chunk: Any, positions: _Opaque, steps: _Opaque) -> Any:
+    return read(chunk if isinstance(chunk, Block) else Block(chunk, positions.value), steps.value)
 
 
 def _memory_limit(dask_worker: Any) -> float:

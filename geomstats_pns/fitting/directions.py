@@ -1,6 +1,7 @@
 """Validated rows of input, ready for a solver."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import geomstats.backend as gs
 import numpy as np
@@ -8,12 +9,9 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.rounding import ROUNDING
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.validation import are_unit, check_directions, warn
-
-# Smaller input is converted once and held; larger input is converted a block at a time.
-_HELD_ENTRIES = 2**25
-_EXACT = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +42,9 @@ def as_float64(block: Array) -> Array:
 def split(rows: Array) -> Rows:
     """Cut a validated matrix of any supported kind into blocks."""
     if backend.is_dask(rows):
-        from geomstats_pns.fitting.dask_rows import DaskRows
+        from geomstats_pns.fitting.dask_rows import split_chunks
 
-        return DaskRows.split(rows)
+        return split_chunks(rows)
     if backend.is_on_gpu(rows) and not backend.USES_TORCH:
         warn(
             "This tensor is on a GPU, but the fit runs on the CPU. To fit on the device, set "
@@ -56,26 +54,25 @@ def split(rows: Array) -> Rows:
     return Rows.split(backend.without_gradient(rows))
 
 
-def hold_if_small(rows: Rows, width: int) -> Rows:
-    """Run the rows' steps once if the result is small, rather than at every pass."""
-    return rows.keep() if rows.n_rows * width <= _HELD_ENTRIES else rows
+def in_memory(rows: Array) -> Array:
+    """Return a dense matrix of any supported kind as one float64 array of the backend."""
+    return split(rows).view(as_float64).gather(attrgetter("points"))
 
 
 def read_directions(rows: Rows, width: int, *, unit: bool = False) -> Directions:
     """Check every row, and scale it to unit length. With ``unit``, it must be close already."""
-    surveys = np.array(list(rows.numbered().each(_survey, unit)))
+    surveys = np.array(list(rows.each(_survey, unit)))
     extremes = np.array([surveys[:, 0].min(), surveys[:, 1].max()])
     precision, rescaled = surveys[:, 2:].max(0)
-    is_exact = precision < _EXACT and abs(extremes - 1).max() < _EXACT and not rescaled
-    rows = hold_if_small(rows.view(as_float64 if is_exact else _normalize), width)
+    is_exact = max(precision, *abs(extremes - 1)) <= ROUNDING and not rescaled
+    rows = rows.view(as_float64 if is_exact else _normalize).keep_if_small(width)
     return Directions(rows, width, precision, are_unit(extremes) and not rescaled)
 
 
-def _survey(numbered_block: tuple[Array, int], unit: bool) -> tuple[float, float, float, bool]:
-    block, first_row = numbered_block
-    checked, squares = check_directions(block, first_row, unit=unit)
-    rescaled = checked is not block
-    return float(squares.min()), float(squares.max()), backend.finfo(block).eps, rescaled
+def _survey(block: Block, unit: bool) -> tuple[float, float, float, bool]:
+    checked, squares = check_directions(block.points, block.positions[0], unit=unit)
+    rescaled = checked is not block.points
+    return float(squares.min()), float(squares.max()), backend.finfo(checked).eps, rescaled
 
 
 def _normalize(block: Array) -> Array:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.fitting.scatter import Scatter
 from geomstats_pns.fitting.spectrum import spectrum
 from geomstats_pns.validation import check_memory
@@ -48,7 +48,7 @@ def full_axes(
 
     columns = scatter.transpose()
     values, mixtures = spectrum(
-        columns.sum(backend.gram), lambda mixtures: columns.sum(_gram_of_mixed, mixtures), count
+        columns.sum(Block.gram), lambda mixtures: columns.sum(_gram_of_mixed, mixtures), count
     )
     values = values / n_rows
     mixtures = np.ascontiguousarray(mixtures[:, : n_needed(values[:count])])
@@ -123,7 +123,7 @@ def can_afford_full(rows: Rows, width: int) -> bool:
     n_rows = rows.n_rows
     if width <= n_rows:
         return width <= FULL_SIZE
-    if rows.first(sparse.issparse):
+    if rows.first(_is_sparse):
         return n_rows <= FULL_SIZE and n_rows * width <= 2**27
     n_bytes = 16 * n_rows * width
     return n_rows <= FULL_SIZE and (n_bytes < 2**28 or n_bytes < backend.free_bytes())
@@ -155,9 +155,13 @@ def complete(columns: np.ndarray, count: int, avoided: np.ndarray | None = None)
     return orthonormalize(np.concatenate(parts, axis=1))[:, -count:]
 
 
-def _mixed(block: Array, mixtures: np.ndarray) -> Array:
-    return block @ backend.like(mixtures, block)
+def _is_sparse(block: Block) -> bool:
+    return sparse.issparse(block.points)
 
 
-def _gram_of_mixed(block: Array, mixtures: np.ndarray) -> Array:
+def _mixed(block: Block, mixtures: np.ndarray) -> Array:
+    return block.points @ backend.like(mixtures, block.points)
+
+
+def _gram_of_mixed(block: Block, mixtures: np.ndarray) -> Array:
     return backend.gram(_mixed(block, mixtures))

@@ -1,6 +1,7 @@
-"""The covariance of blocks of rows, as a matrix or as an operator."""
+"""The weighted covariance of blocks of rows, as a matrix or as an operator."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import geomstats.backend as gs
 import numpy as np
@@ -8,24 +9,19 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rows import Kernel, Rows
+from geomstats_pns.fitting.rounding import HALF_DIGITS
+from geomstats_pns.fitting.rows import BLOCK_ENTRIES, BLOCK_ROWS, Block, Kernel, Rows
 from geomstats_pns.geometry.sphere import to_tangent
 
 OFFSET = 16.0
 """Past this ratio of squared mean to variance, subtracting the mean afterwards costs digits."""
-
-_FAR = 1e8
-_FEW_ENTRIES, _CHUNK_ENTRIES = 2**12, 2**20
-
-
-def column_sums(block: Array) -> Array:
-    """Sum a block's rows."""
-    return backend.filled(block.shape[0], 1, block) @ block
+PROBED_ROWS = 64
+"""A rough variance is taken from this many rows."""
 
 
 def refined_mean(rows: Rows, mean: np.ndarray) -> np.ndarray:
     """Return the mean to its last digit, where the error of a plain sum would pass for variance."""
-    if mean @ mean <= _FAR * rows.first(_rough_variance, mean):
+    if HALF_DIGITS * (mean @ mean) <= rows.first(_rough_variance, mean):
         return mean
     return mean + rows.mean(_centred_sums, mean)
 
@@ -50,10 +46,10 @@ class Scatter:
     def matrix(self) -> np.ndarray:
         """Return the mean outer product."""
         center = self.center
-        # Sparing the subtraction does not repay a probe of few rows, or of distant ones.
-        may_pay = self.rows.n_rows * len(center) > _FEW_ENTRIES and not self.rows.is_lazy
+        # Sparing the subtraction does not repay a probe of few rows, or of lazy ones.
+        may_pay = self.rows.n_rows * len(center) > BLOCK_ROWS and not self.rows.is_lazy
         if may_pay and center @ center <= OFFSET * self.rows.first(_rough_variance, center):
-            moments = self.rows.mean(backend.gram) - center[:, None] * center
+            moments = self.rows.mean(Block.gram) - center[:, None] * center
             if center @ center <= OFFSET * moments.trace():
                 return self.flatten(self.flatten(moments).T)
         return self.flatten(self.flatten(self._recentred(centred_moments)).T)
@@ -80,71 +76,81 @@ class Scatter:
         return total
 
     def transpose(self) -> Rows:
-        """Return the same matrix as dense blocks of its columns, each made when it is read."""
-        blocks = list(self.rows.each(lambda block: block))
+        """Return the columns, times the roots of the weights, in dense blocks made when read."""
+        rows, width = self.rows, len(self.center)
+        blocks = list(rows.each(attrgetter("points")))
         if sparse.issparse(blocks[0]):
             blocks = [sparse.vstack(blocks, format="csc")]
-        normal = np.zeros_like(self.center) if self.normal is None else self.normal
-        heights = self.rows.gather(_coordinates, self.center, normal)
+        normal = np.zeros(width) if self.normal is None else self.normal
+        heights = rows.gather(_coordinates, self.center, normal)
 
         def columns(part: slice) -> Array:
             dense = gs.concatenate([_centre(block[:, part], self.center[part]) for block in blocks])
-            upward = backend.like(normal[part], dense)
-            return (dense - backend.like(heights, dense)[:, None] * upward).T
+            dense -= backend.like(heights, dense)[:, None] * backend.like(normal[part], dense)
+            return (
+                dense.T
+                if rows.weights is None
+                else dense.T * backend.like(rows.weights**0.5, dense)
+            )
 
-        size = max(_CHUNK_ENTRIES // self.rows.n_rows, 256)
-        parts = [slice(first, first + size) for first in range(0, len(normal), size)]
-        return Rows(parts, [len(normal[part]) for part in parts]).view(columns)
-
-
-def _centre(block: Array, center: np.ndarray) -> Array:
-    block = backend.to_backend(block.toarray()) if sparse.issparse(block) else block
-    return block - backend.like(center, block)
-
-
-def _coordinates(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
-    if sparse.issparse(block):
-        block, center = backend.centre_full_columns(block, center)
-        return block @ axes - center @ axes
-    return _centre(block, center) @ backend.like(axes, block)
+        size = BLOCK_ENTRIES // (4 * rows.n_rows) + 1
+        parts = [slice(first, first + size) for first in range(0, width, size)]
+        return Rows([Block(part, range(width)[part]) for part in parts], width).view(columns)
 
 
-def _centred_sums(block: Array, center: np.ndarray) -> Array:
-    if sparse.issparse(block):
-        block, center = backend.centre_full_columns(block, center)
-        return column_sums(block) - block.shape[0] * center
-    return column_sums(_centre(block, center))
+def _centre(points: Array, center: np.ndarray) -> Array:
+    points = backend.to_backend(points.toarray()) if sparse.issparse(points) else points
+    return points - backend.like(center, points)
 
 
-def _sums_and_gram(rows: Array) -> Array:
-    return backend.namespace(rows).concatenate([column_sums(rows)[None], backend.gram(rows)])
+def _shifted(block: Block, center: np.ndarray) -> tuple[Array, Array | None]:
+    """Return the points less as much of ``center`` as keeps them sparse, and any rest of it."""
+    if sparse.issparse(block.points):
+        return backend.centre_full_columns(block.points, center)
+    return _centre(block.points, center), None
 
 
-def centred_moments(block: Array, center: np.ndarray) -> Array:
+def _product(points: Array, rest: Array | None, axes: np.ndarray) -> Array:
+    return points @ backend.like(axes, points) if rest is None else points @ axes - rest @ axes
+
+
+def _coordinates(block: Block, center: np.ndarray, axes: np.ndarray) -> Array:
+    return _product(*_shifted(block, center), axes)
+
+
+def _centred_sums(block: Block, center: np.ndarray) -> Array:
+    points, rest = _shifted(block, center)
+    return block.sum(points) if rest is None else block.sum(points) - block.total_weight() * rest
+
+
+def _sums_and_gram(block: Block, rows: Array) -> Array:
+    return backend.namespace(rows).concatenate([block.sum(rows)[None], block.gram(rows)])
+
+
+def centred_moments(block: Block, center: np.ndarray) -> Array:
     """Return the sum of the rows less ``center``, and below it their Gram matrix."""
-    return _sums_and_gram(_centre(block, center))
+    return _sums_and_gram(block, _centre(block.points, center))
 
 
-def _moments_along(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
-    return _sums_and_gram(_coordinates(block, center, axes))
+def _moments_along(block: Block, center: np.ndarray, axes: np.ndarray) -> Array:
+    return _sums_and_gram(block, _coordinates(block, center, axes))
 
 
-def _scatter_times(block: Array, center: np.ndarray, axes: np.ndarray) -> Array:
-    if sparse.issparse(block):
-        block, center = backend.centre_full_columns(block, center)
-        coordinates = block @ axes - center @ axes
-        return block.T @ coordinates - np.outer(center, coordinates.sum(0))
-    centred = _centre(block, center)
-    return centred.T @ (centred @ backend.like(axes, block))
+def _scatter_times(block: Block, center: np.ndarray, axes: np.ndarray) -> Array:
+    points, rest = _shifted(block, center)
+    weighted = block.weigh(_product(points, rest, axes).T)
+    product = (weighted @ points).T
+    return product if rest is None else product - np.outer(rest, weighted.sum(1))
 
 
-def _sum_of_squares(block: Array, center: np.ndarray) -> Array:
-    if sparse.issparse(block):
-        n_zeros = block.shape[0] - np.bincount(block.indices, minlength=len(center))
-        return np.sum((block.data - center[block.indices]) ** 2) + n_zeros @ center**2
-    return backend.squared_norms(_centre(block, center)).sum()
+def _sum_of_squares(block: Block, center: np.ndarray) -> Array:
+    points, rest = _shifted(block, center)
+    squares = backend.squared_norms(points)
+    if rest is not None:
+        squares += rest @ rest - 2 * (points @ rest)
+    return block.weigh(squares).sum()
 
 
-def _rough_variance(block: Array, center: np.ndarray) -> float:
-    head = block[:64]
-    return float(_sum_of_squares(head, center)) / head.shape[0]
+def _rough_variance(block: Block, center: np.ndarray) -> float:
+    head = block.take(slice(PROBED_ROWS))
+    return float(_sum_of_squares(head, center) / head.total_weight())

@@ -6,7 +6,9 @@ import numpy as np
 
 from geomstats_pns.fitting import principal
 from geomstats_pns.fitting.directions import Directions
-from geomstats_pns.fitting.scatter import Scatter, column_sums
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
+from geomstats_pns.fitting.rows import Block
+from geomstats_pns.fitting.scatter import Scatter
 from geomstats_pns.validation import check_integer
 
 AUTO_RANK = 512
@@ -15,11 +17,9 @@ AUTO_DIM = 64
 FULL_WIDTH = 2048
 """A model of wider data stores only the levels that were optimised or asked for."""
 
-LEAST_SPREAD = 1e-14
-"""Rounding in float64 leaves up to this spread along directions that unit rows avoid."""
+SHORT_MEAN = 0.01
+"""A shorter mean has no accurate direction."""
 
-# A shorter mean has no accurate direction.
-_SHORT_MEAN = 0.01
 # Any frame gives an exact model, and one this close to the principal frame reconstructs as well.
 _TOL, _MAX_PASSES = 1e-4, 8
 
@@ -29,12 +29,20 @@ class Span:
     """Orthonormal columns: the mean direction, then the tangent axes by falling variance."""
 
     frame: np.ndarray
+    """One for each entry of the stack."""
     n_optimised: int
     """The leading columns, within which the levels are to be optimised."""
     n_filled: int
     """The leading columns that the data extend along."""
     is_whole: bool
     """Whether the data lie within the frame."""
+
+
+def count_optimised(pca_dim: int | str | None, rank: int, n_rows: int) -> int:
+    """Return how many leading columns of a frame the levels are optimised within."""
+    if pca_dim is None or (pca_dim == "auto" and rank <= AUTO_RANK):
+        return max(rank, 2)
+    return max(min(rank, 1 + (AUTO_DIM if pca_dim == "auto" else int(pca_dim))), 2)
 
 
 def find_span(
@@ -47,9 +55,9 @@ def find_span(
     if pca_dim is not None and not (isinstance(pca_dim, str) and pca_dim == "auto"):
         check_integer('pca_dim, if not "auto" or None,', pca_dim, 1)
     rows, width = data.rows, data.width
-    mean = rows.mean(column_sums) if pole is None else pole
+    mean = rows.mean(Block.sum) if pole is None else pole
     length = np.sqrt(mean @ mean)
-    if length > _SHORT_MEAN:
+    if length > SHORT_MEAN:
         scatter, lead = Scatter(rows, mean, mean / length, pole is None), mean[:, None] / length
     else:
         scatter, lead = Scatter(rows, np.zeros(width), is_mean=False), np.empty((width, 0))
@@ -67,8 +75,9 @@ def find_span(
     def plan(values: np.ndarray) -> tuple[int, int, int]:
         """Return the rank as far as it was sought, and the columns to optimise and to store."""
         rank = n_lead + int((values > max(data.precision, LEAST_SPREAD) ** 2).sum())
-        is_low = pca_dim == "auto" and rank <= AUTO_RANK and is_complete(rank)
-        n_optimised = max(rank if is_low else min(n_capped, rank), 2)
+        n_optimised = count_optimised(pca_dim, rank, rows.n_rows)
+        if not is_complete(rank):
+            n_optimised = min(n_optimised, n_capped)
         n_stored = data.dim + 1 if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
         return rank, n_optimised, n_stored
 
@@ -86,4 +95,4 @@ def find_span(
     columns = np.concatenate([lead, found.axes[:, : rank - n_lead]], axis=1)
     frame = np.ascontiguousarray(principal.complete(columns, n_stored, data.avoided))
     is_whole = rank <= n_stored and is_complete(rank)
-    return Span(frame, n_optimised, min(rank, n_stored), is_whole)
+    return Span(frame[None], n_optimised, min(rank, n_stored), is_whole)

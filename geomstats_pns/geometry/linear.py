@@ -104,8 +104,8 @@ class TangentMap(SpanningMap):
 
     def refuse_undefined(self, rows: Array, first_row: int) -> None:
         """Refuse the antipode of the base point."""
-        precision = backend.finfo(rows).eps
-        refuse_antipode(backend.without_gradient(rows), first_row, self.base_point, precision)
+        precision, positions = backend.finfo(rows).eps, range(first_row, first_row + rows.shape[0])
+        refuse_antipode(backend.without_gradient(rows), positions, self.base_point, precision)
 
     def forward(self, points: Array, /) -> Array:
         """Return the scores of points, which need not have unit length."""
@@ -146,7 +146,9 @@ def log_factors(points: Array, base_point: Array) -> tuple[Array, Array]:
     return vectors, sphere.log_stretch(backend.norms(vectors)[..., None], cosines)
 
 
-def refuse_antipode(block: Array, first_row: int, base_point: np.ndarray, precision: float) -> None:
+def refuse_antipode(
+    block: Array, positions: range | np.ndarray, base_point: np.ndarray, precision: float
+) -> None:
     """Refuse the first row that has no logarithm at ``base_point``."""
     heights = block @ backend.like(base_point, block)
     if not (heights < 0).any():
@@ -157,6 +159,6 @@ def refuse_antipode(block: Array, first_row: int, base_point: np.ndarray, precis
     opposite = far[sphere.is_antipodal(points, base_point, precision)]
     if len(opposite):
         raise ValueError(
-            f"Row {first_row + opposite[0]} of X is the antipode of the base point, where the "
+            f"Row {positions[opposite[0]]} of X is the antipode of the base point, where the "
             "logarithm is undefined. Leave that row out, or fit with another base_point."
         )

@@ -81,7 +81,7 @@ def two_sample_test(
 
     sample, geometry, sizes = tangent.sample, tangent.sample.geometry, np.bincount(codes)
     with backend.undisturbed():
-        means = [geometry.mean(sample, backend.to_backend(each)) for each in _averagers(codes)]
+        means = [geometry.mean(geometry.weighted(sample, each)) for each in _averagers(codes)]
     variances = np.array([mean.variance for mean in means])
     between = statistics.between_squares(labelling[None], tangent.coordinates)[0]
     return TwoSampleTest(

@@ -7,10 +7,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import backend
 from geomstats_pns.core.record import Variances
-from geomstats_pns.fitting.linear import Solver, whitening_gains, with_signs
+from geomstats_pns.fitting.pca_solver import Solver, whitening_gains, with_signs
 from geomstats_pns.fitting.principal import PrincipalAxes, complete
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.scatter import OFFSET, Scatter
-from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.component_count import chosen_components
 from geomstats_pns.validation import check_choice, warn
@@ -62,7 +62,8 @@ def keep_axes(
     """Return the map to at most ``most`` scores, and their variances."""
     n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
     n_free = _n_free_axes(scatter, avoided)
-    unbiased = n_rows / (n_rows - 1)
+    # One weight may be so large that the effective number of rows rounds to 1.
+    unbiased = 1 + 1 / max(scatter.rows.n_effective - 1, LEAST_SPREAD)
     variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
     total = found.total * unbiased
     # Rows that differ only by rounding have no variance to share out.

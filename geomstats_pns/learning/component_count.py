@@ -9,7 +9,7 @@ from scipy import sparse
 from geomstats_pns.backend import Array
 from geomstats_pns.dimension.gride import sphere_dimension
 from geomstats_pns.fitting.directions import Directions
-from geomstats_pns.fitting.rows import drawn
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.validation import is_integer
 
 # The search for neighbours takes time quadratic in the rows.
@@ -53,10 +53,9 @@ def most_on_sphere(n_components: Any, data: Directions, limit: int) -> int:
 def _intrinsic_dimension(data: Directions) -> float:
     """Return Gride's dimension of the rows, or of a random sample where they are very many."""
     share = min(_MOST_NEIGHBOURS, _MOST_SEARCHED_ENTRIES // data.width) / data.rows.n_rows
-    return sphere_dimension(data.rows.numbered().gather(_dense_sample, share))
+    return sphere_dimension(data.rows.gather(_dense_sample, share))
 
 
-def _dense_sample(numbered_block: tuple[Array, int], share: float) -> Array:
-    block, first_row = numbered_block
-    block = block[drawn(block.shape[0], first_row, share)]
-    return block.toarray() if sparse.issparse(block) else block
+def _dense_sample(block: Block, share: float) -> Array:
+    rows = block.drawn(share)
+    return rows.toarray() if sparse.issparse(rows) else rows

@@ -71,7 +71,9 @@ class ExactPGA(Reducer):
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, X: Any, y: Any = None, base_point: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, base_point: Any = None, *, sample_weight: Any = None
+    ) -> Self:
         """Find the principal geodesics.
 
         Parameters
@@ -83,20 +85,22 @@ class ExactPGA(Reducer):
             Ignored.
         base_point : array-like, shape=[n_features], optional
             The point that all geodesics pass through; by default the Fréchet mean.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : ExactPGA
         """
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
-        sample = read_sample(X, self.space)
+        sample = read_sample(X, self.space, sample_weight=sample_weight)
         data = sample.on_sphere("ExactPGA")
         most = most_on_sphere(self.n_components, data, data.dim)
         sample, point = at_base_point(sample, base_point)
         pole = forward_through(sample.maps, point)
         record = fit_pga(sample, pole, most, self.pca_dim, tol, max_iter)
         record = keep_scores(record, self.n_components, most)
-        return self._commit(X, with_score_range(record, sample.rows))
+        return self._commit(X, with_score_range(record, sample.rows, sample.weights))
 
     nested_sphere = PNS.nested_sphere
 

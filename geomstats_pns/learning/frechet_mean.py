@@ -16,14 +16,12 @@ from geomstats_pns.core.record import Record, RecordSlot, Variances
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.validation import check_integer, check_real, check_weights, warn
+from geomstats_pns.validation import check_integer, check_real, warn
 
 
-def find_mean(
-    sample: Sample, weights: Array | None = None, tol: float = TOL, max_iter: int = MAX_ITER
-) -> Mean:
+def find_mean(sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
     """Return the Fréchet mean, warning if it is one of several or was not reached."""
-    mean = sample.geometry.mean(sample, weights, tol, max_iter)
+    mean = sample.geometry.mean(sample, tol, max_iter)
     if not mean.converged:
         warn(
             f"The Fréchet mean did not converge in {max_iter} iterations. "
@@ -87,7 +85,7 @@ class FrechetMean(BaseEstimator):
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, X: Any, y: Any = None, weights: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, weights: Any = None, *, sample_weight: Any = None) -> Self:
         """Find the mean.
 
         Parameters
@@ -97,21 +95,23 @@ class FrechetMean(BaseEstimator):
             ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
         y : None
             Ignored.
-        weights : array-like, shape=[n_samples], optional
-            Non-negative, on any scale.
+        weights, sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. These are geomstats' and scikit-learn's names for one thing.
 
         Returns
         -------
         self : FrechetMean
         """
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
-        sample = read_sample(X, self.space, min_rows=1)
-        n_rows = sample.rows.shape[0]
-        weights = None if weights is None else check_weights(weights, n_rows)
-        mean = find_mean(sample, weights, tol, max_iter)
+        if weights is not None and sample_weight is not None:
+            raise ValueError("Pass weights or sample_weight, not both: they are the same thing.")
+        sample = read_sample(
+            X, self.space, min_rows=1, sample_weight=sample_weight if weights is None else weights
+        )
+        mean = find_mean(sample, tol, max_iter)
         record = Record(
             sample.geometry,
-            n_samples=n_rows,
+            n_samples=sample.n_rows,
             n_iter=mean.n_iter,
             variances=Variances(frechet=float(mean.variance)),
             mean=mean.point,

@@ -10,16 +10,16 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer, adopt, in_blocks
 from geomstats_pns.core.geometry import Euclidean
 from geomstats_pns.core.record import Record, Variances
-from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
-from geomstats_pns.fitting.linear import whitening_gains
-from geomstats_pns.fitting.rows import Rows
-from geomstats_pns.fitting.scatter import Scatter, column_sums, refined_mean
-from geomstats_pns.fitting.single import float32_axes
+from geomstats_pns.fitting.directions import as_float64, split
+from geomstats_pns.fitting.float32_axes import float32_axes
+from geomstats_pns.fitting.pca_solver import whitening_gains
+from geomstats_pns.fitting.rows import Block, Rows
+from geomstats_pns.fitting.scatter import Scatter, refined_mean
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
 from geomstats_pns.learning.component_count import most_components
 from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.validation import as_rows, check_finite
+from geomstats_pns.validation import as_rows, check_finite, check_weights
 
 # Thinner data take two passes, for which a float64 copy does not pay.
 _THIN = 1000
@@ -103,7 +103,7 @@ class PCA(MapTransformer):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Find the principal axes.
 
         Parameters
@@ -112,18 +112,24 @@ class PCA(MapTransformer):
             Any finite rows: an array, frame, tensor, sparse matrix or Dask array.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : PCA
         """
         solver, matrix = solver_of(self), as_rows(X, min_rows=2, large=True)
-        most = most_components(self.n_components, min(matrix.shape), matrix.shape[1])
-        rows = split(matrix).view(as_float64)
-        if solver.name == "auto" and (quick := float32_axes(matrix, most)):
+        weights = check_weights(sample_weight, matrix.shape[0], min_rows=2)
+        rows = split(matrix)
+        rows = (rows if weights is None else rows.then(_checked).weighted(weights)).view(as_float64)
+        most = most_components(
+            self.n_components, min(rows.n_rows, matrix.shape[1]), matrix.shape[1]
+        )
+        if solver.name == "auto" and weights is None and (quick := float32_axes(matrix, most)):
             mean, found = quick
         else:
-            rows = hold_if_small(rows, matrix.shape[1]) if matrix.shape[1] > _THIN else rows
+            rows = rows.keep_if_small(matrix.shape[1]) if matrix.shape[1] > _THIN else rows
             mean = _checked_mean(rows)
             found = find_axes(solver, Scatter(rows, mean), most)
         precision = backend.finfo(matrix).eps
@@ -131,7 +137,7 @@ class PCA(MapTransformer):
         record = Record(
             Euclidean(matrix.shape[1]),
             (linear,),
-            n_samples=matrix.shape[0],
+            n_samples=rows.n_rows,
             n_iter=found.n_iter,
             variances=variances,
         )
@@ -225,9 +231,9 @@ def _shared_attributes(model: Any) -> dict[str, Any]:
 def _checked_mean(rows: Rows) -> np.ndarray:
     """Return the mean row. Any NaN or infinity shows in it, so clean data need no other check."""
     with np.errstate(invalid="ignore", over="ignore"):
-        mean = rows.mean(column_sums)
+        mean = rows.mean(Block.sum)
     if not np.isfinite(mean).all():
-        list(rows.numbered().each(_check_numbered))
+        list(rows.each(_checked))
     size = max(np.abs(mean).max(), rows.first(_largest_of_first_rows))
     if size and not 1 / _LARGEST < size < _LARGEST:
         raise ValueError(
@@ -236,9 +242,10 @@ def _checked_mean(rows: Rows) -> np.ndarray:
     return refined_mean(rows, mean)
 
 
-def _largest_of_first_rows(block: Array) -> float:
-    return float(abs(block[:16]).max())
+def _largest_of_first_rows(block: Block) -> float:
+    return float(abs(block.points[:16]).max())
 
 
-def _check_numbered(numbered_block: tuple[Array, int]) -> None:
-    check_finite(*numbered_block)
+def _checked(block: Block) -> Block:
+    check_finite(block.points, block.positions[0])
+    return block

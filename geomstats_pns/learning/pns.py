@@ -97,7 +97,7 @@ class PNS(Reducer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Fit the nested spheres.
 
         Parameters
@@ -107,17 +107,19 @@ class PNS(Reducer):
             ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : PNS
         """
-        sample = read_sample(X, self.space)
+        sample = read_sample(X, self.space, sample_weight=sample_weight)
         data = sample.on_sphere("PNS")
         most = most_on_sphere(self.n_components, data, data.dim)
         record = fit_pns(sample, most, self, self.max_iter)
         record = keep_scores(record, self.n_components, most)
-        return self._commit(X, with_score_range(record, sample.rows))
+        return self._commit(X, with_score_range(record, sample.rows, sample.weights))
 
     @property
     def mean_(self) -> Array:

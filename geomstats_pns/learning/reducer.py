@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer, in_blocks
-from geomstats_pns.validation import as_generator, check_integer
+from geomstats_pns.validation import as_generator, check_integer, check_weights
 
 
 class Reducer(MapTransformer):
@@ -46,9 +47,10 @@ class Reducer(MapTransformer):
         """
         return in_blocks(self._record.checked_errors, self._read_new(X), None)
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return minus the mean squared :meth:`reconstruction_error`, so that higher is better."""
-        return -float(backend.without_gradient(self.reconstruction_error(X) ** 2).mean())
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Return minus the weighted mean squared :meth:`reconstruction_error`: higher is better."""
+        squares = backend.to_host(self.reconstruction_error(X) ** 2)
+        return -float(np.average(squares, weights=check_weights(sample_weight, len(squares))))
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """Draw new points, by inverting independent Gaussian scores with the fitted variances.

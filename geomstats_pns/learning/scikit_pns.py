@@ -76,9 +76,9 @@ class IntrinsicPNS(Reducer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit the nested spheres to points in rows. ``y`` is ignored."""
-        sample = read_sample(X, None)
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
+        """Fit the nested spheres to points in rows. The arguments are those of :class:`PNS`."""
+        sample = read_sample(X, None, sample_weight=sample_weight)
         data = sample.on_sphere("PNS")
         most = most_on_sphere(self.n_components, data, data.dim)
         record = _with_embedding(_fit_all_levels(sample, self), sample)
@@ -163,9 +163,9 @@ class ExtrinsicPNS(MapTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit the nested spheres to points in rows. ``y`` is ignored."""
-        sample = read_sample(X, None)
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
+        """Fit the nested spheres to points in rows. The arguments are those of :class:`PNS`."""
+        sample = read_sample(X, None, sample_weight=sample_weight)
         count = check_integer("n_components", self.n_components, 1, sample.geometry.width)
         record = _fit_all_levels(sample, self)
         record = record.ending_with(SubsphereMap.in_paper_frame(record.nested_spheres, count - 1))

@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from geomstats_pns import backend
-from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Geometry, Sample
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.spaces.sphere import Sphere
@@ -40,10 +40,13 @@ def training_errors(sample: Sample, spheres: NestedSpheres, on_sphere: np.ndarra
 
 
 def _summed(
-    block: Array, geometry: Geometry, maps: tuple[FrozenMap], spheres: NestedSpheres, count: int
+    block: Block, geometry: Geometry, maps: tuple[FrozenMap], spheres: NestedSpheres, count: int
 ) -> np.ndarray:
-    sums, (n_rows, width) = np.zeros(count), block.shape
-    for part in gen_batches(n_rows, max(_PIECE_ENTRIES // width, _FEWEST_ROWS)):
-        points = block[part].toarray() if sparse.issparse(block) else backend.to_host(block[part])
-        sums += geometry.nested_errors(points, maps, spheres, count).sum(0)
+    sums, (n_rows, width) = np.zeros(count), block.points.shape
+    for rows in gen_batches(n_rows, max(_PIECE_ENTRIES // width, _FEWEST_ROWS)):
+        part = block.take(rows)
+        points = (
+            part.points.toarray() if sparse.issparse(part.points) else backend.to_host(part.points)
+        )
+        sums += part.sum(geometry.nested_errors(points, maps, spheres, count))
     return sums

@@ -10,8 +10,9 @@ from geomstats_pns import backend
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.core.levels import Levels
 from geomstats_pns.core.record import Record, Variances
-from geomstats_pns.fitting.geodesic import fit_geodesics
-from geomstats_pns.fitting.nested import fit_nested
+from geomstats_pns.fitting.geodesics import fit_geodesics
+from geomstats_pns.fitting.multistart import Status
+from geomstats_pns.fitting.nested_spheres import fit_nested
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.scores import Spread
 from geomstats_pns.fitting.span import find_span
@@ -46,11 +47,13 @@ def fit_pns(
     )
     with backend.undisturbed():
         span = find_span(data, options.pca_dim, n_scores)
-        fit = fit_nested(data, span, rule, _with_progress_bar if options.verbose else iter)
-    warn_unconverged(fit.unconverged, max_iter, cap_name)
+        fit = fit_nested(
+            data.rows, span, rule, n_scores, _with_progress_bar if options.verbose else iter
+        )
     levels = Levels.of(fit, span, data.dim)
+    warn_unconverged(levels.unconverged, max_iter, cap_name)
     n_iter = int(levels.n_iter.max(initial=1))
-    return _record(sample, fit.spheres, fit.spread, n_scores, n_iter, levels)
+    return _record(sample, fit.spheres(), fit.spread.only(), n_scores, n_iter, levels)
 
 
 def fit_pga(
@@ -60,14 +63,14 @@ def fit_pga(
     data = sample.on_sphere("ExactPGA")
     with backend.undisturbed():
         span = find_span(data, pca_dim, n_scores, base_point)
-        spheres, spread, runs = fit_geodesics(data, span, n_scores, tol, max_iter)
-    if failed := [index + 1 for index, run in enumerate(runs) if not run.converged]:
+        spheres, spread, runs = fit_geodesics(data.rows, span, n_scores, tol, max_iter)
+    if failed := [index + 1 for index, run in enumerate(runs) if run.status != Status.CONVERGED]:
         warn(
             f"Geodesic(s) {failed} did not converge in {max_iter} iterations. "
             "Raise max_iter or tol.",
             ConvergenceWarning,
         )
-    n_iter = max((run.n_iter for run in runs), default=1)
+    n_iter = max((run.n_iter.item() for run in runs), default=1)
     return _record(sample, spheres, spread, n_scores, n_iter, None)
 
 
@@ -101,7 +104,7 @@ def _record(
     return Record(
         sample.geometry,
         (*sample.maps, spheres),
-        n_samples=sample.rows.shape[0],
+        n_samples=sample.n_rows,
         n_iter=n_iter,
         variances=Variances(spread.variances, spread.shares, errors, frechet),
         spheres=spheres,

@@ -9,8 +9,8 @@ from scipy import sparse
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.record import Record
-from geomstats_pns.fitting.directions import hold_if_small
-from geomstats_pns.fitting.scatter import Scatter, column_sums
+from geomstats_pns.fitting.rows import Block
+from geomstats_pns.fitting.scatter import Scatter
 from geomstats_pns.geometry.linear import TangentMap, log_factors, refuse_antipode
 from geomstats_pns.geometry.maps import forward_through
 from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
@@ -71,7 +71,9 @@ class TangentPCA(Reducer):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, base_point: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, base_point: Any = None, *, sample_weight: Any = None
+    ) -> Self:
         """Find the principal axes in the tangent space.
 
         Parameters
@@ -83,19 +85,20 @@ class TangentPCA(Reducer):
             Ignored.
         base_point : array-like, shape=[n_features], optional
             Where the tangent space touches. No row may be its antipode.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : TangentPCA
         """
-        solver, sample = solver_of(self), read_sample(X, self.space)
+        solver, sample = solver_of(self), read_sample(X, self.space, sample_weight=sample_weight)
         data = sample.on_sphere("TangentPCA")
         most = most_on_sphere(self.n_components, data, data.dim + 1)
         sample, point = at_base_point(sample, base_point)
         data, base = sample.on_sphere("TangentPCA"), forward_through(sample.maps, point)
-        logs = data.rows.numbered().view(_logarithms, base, data.precision)
-        logs = hold_if_small(logs, data.width)
-        scatter = Scatter(logs, logs.mean(column_sums), base)
+        logs = data.rows.then(_logarithms, base, data.precision).keep_if_small(data.width)
+        scatter = Scatter(logs, logs.mean(Block.sum), base)
         found = find_axes(solver, scatter, most, data.avoided)
         linear, variances = keep_axes(self, found, scatter, most, data.precision, data.avoided)
         record = Record(
@@ -105,7 +108,7 @@ class TangentPCA(Reducer):
             n_iter=found.n_iter,
             variances=variances,
         )
-        return self._commit(X, with_score_range(record, sample.rows))
+        return self._commit(X, with_score_range(record, sample.rows, sample.weights))
 
     components_, mean_ = PCA.components_, PCA.mean_
     singular_values_, noise_variance_ = PCA.singular_values_, PCA.noise_variance_
@@ -122,13 +125,10 @@ class TangentPCA(Reducer):
         return summarize(title, self._record, self.n_components_)
 
 
-def _logarithms(
-    numbered_block: tuple[Array, int], base_point: np.ndarray, precision: float
-) -> Array:
-    block, first_row = numbered_block
-    refuse_antipode(block, first_row, base_point, precision)
-    vectors, stretch = log_factors(block, base_point)
+def _logarithms(block: Block, base_point: np.ndarray, precision: float) -> Block:
+    refuse_antipode(block.points, block.positions, base_point, precision)
+    vectors, stretch = log_factors(block.points, base_point)
     if sparse.issparse(vectors):
-        return backend.scale_rows(vectors, stretch[:, 0])
+        return block.with_points(backend.scale_rows(vectors, stretch[:, 0]))
     vectors *= stretch
-    return vectors
+    return block.with_points(vectors)

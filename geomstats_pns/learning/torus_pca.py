@@ -13,8 +13,8 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.core.record import Record, Variances
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.rules import Rule
-from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.geometry.torus import TorusSpheres, WrappedMap
 from geomstats_pns.learning.component_count import chosen_components, most_components
 from geomstats_pns.learning.pns import PNS

@@ -6,9 +6,9 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.linear import with_signs
 from geomstats_pns.fitting.mean import Mean
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.pca_solver import with_signs
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.procrustes import align, as_landmarks, handedness, same_hand
 
@@ -29,10 +29,10 @@ def principal_pose(point: np.ndarray, ambient_dim: int, reflect: bool) -> np.nda
 
 
 def among_specimens(
-    point: np.ndarray, preshapes: Rows, weights: Array | None, ambient_dim: int, reflect: bool
+    point: np.ndarray, preshapes: Rows, ambient_dim: int, reflect: bool
 ) -> np.ndarray:
     """Turn a shape to the pose that is closest to the specimens as they lie."""
-    return align(point, preshapes.weighted(weights).sum(_weighted_sum), ambient_dim, reflect)
+    return align(point, preshapes.sum(Block.sum), ambient_dim, reflect)
 
 
 def of_one_hand(preshapes: Rows, target: np.ndarray, ambient_dim: int) -> Rows:
@@ -54,18 +54,15 @@ def mean_of_either_hand(
     return Mean(mean.point, mean.variance, n_iter=mean.n_iter, converged=False)
 
 
-def _weighted_sum(pair: tuple[Array, Array]) -> Array:
-    block, weights = pair
-    return backend.like(weights, block) @ block
-
-
-def _first_row(block: Array) -> np.ndarray:
-    return backend.to_host(block[0])
+def _first_row(block: Block) -> np.ndarray:
+    return backend.to_host(block.points[0])
 
 
 def _same_hand(block: Array, target: np.ndarray, ambient_dim: int) -> Array:
     return same_hand(block, backend.like(target, block), ambient_dim)
 
 
-def _count_mirrored(block: Array, target: np.ndarray, ambient_dim: int) -> Array:
-    return (handedness(block, backend.like(target, block), ambient_dim) < -_FLAT).sum()
+def _count_mirrored(block: Block, target: np.ndarray, ambient_dim: int) -> Array:
+    return (
+        handedness(block.points, backend.like(target, block.points), ambient_dim) < -_FLAT
+    ).sum()

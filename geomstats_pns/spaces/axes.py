@@ -1,6 +1,7 @@
 """Axes, which are lines with no direction, to the sphere and back."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,8 +10,9 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.core.record import Record
-from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
+from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.axes import AxisMap, axis_dist, turn_toward
 from geomstats_pns.spaces.adapter import Adapter
@@ -32,34 +34,37 @@ class Axes(MappedSphere):
         """Refuse rows that point nowhere."""
         return check_directions(block, first_row)[0]
 
-    def sided_for(self, rows: Array) -> Self:
+    def sided_for(self, rows: Array, weights: np.ndarray | None = None) -> Self:
         """Check training rows, and return the geometry whose chart has the side that suits them."""
         check_memory(32 * self.chart.n_outputs**2, "Turning these axes", "Use fewer columns.")
-        points = split(rows).numbered().view(self._unturned)
-        return self._sided(choose_side(hold_if_small(points, self.chart.n_outputs)))
+        points = split(rows).then(self._unturned).weighted(weights)
+        return self._sided(choose_side(points.keep_if_small(self.chart.n_outputs)))
 
-    def _unturned(self, numbered_block: tuple[Array, int]) -> Array:
-        return self.chart.unturned(as_float64(self.check(*numbered_block)))
+    def _unturned(self, block: Block) -> Block:
+        rows = as_float64(self.check(block.points, block.positions[0]))
+        return block.with_points(self.chart.unturned(rows))
 
     def _sided(self, side: np.ndarray) -> Self:
         return replace(self, chart=replace(self.chart, side=side))
 
     def centered(self, sample: Sample, point: np.ndarray) -> Sample:
         """Return the sample turned toward a point, so that no row is over a right angle away."""
-        return self._sided(self.chart.forward(point)).sample(sample.rows)
+        return self._sided(self.chart.forward(point))._resampled(sample.rows, sample.weights)
 
-    def mean(
-        self,
-        sample: Sample,
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
+    def weighted(self, sample: Sample, weights: np.ndarray) -> Sample:
+        """Return the sample turned to the side that suits the weighted rows."""
+        return self.sided_for(sample.rows, weights)._resampled(sample.rows, weights)
+
+    def _resampled(self, rows: Array, weights: np.ndarray | None) -> Sample:
+        sample = self.sample(rows)
+        return sample if weights is None else super().weighted(sample, weights)
+
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
         """Return the Fréchet mean, for which each row counts on its nearer side."""
-        n_rows = sample.rows.shape[0]
+        rows, n_rows = sample.on_sphere("The mean").rows, sample.n_rows
         check_memory(n_rows * (16 * self.width + 500), "The mean of these axes", "Use fewer rows.")
-        points = backend.to_host(sample.on_sphere("The mean").rows.gather(as_float64))
-        weights = np.full(n_rows, 1 / n_rows) if weights is None else backend.to_host(weights)
+        points = backend.to_host(rows.gather(attrgetter("points")))
+        weights = (np.ones(n_rows) if rows.weights is None else rows.weights) / n_rows
         mean = axis_mean(points, weights, self.chart.side, tol / self.sphere_radius, max_iter)
         point = self.chart.inverse(turn_toward(mean.point, self.chart.side))
         return replace(mean, point=point, variance=self.sphere_radius**2 * mean.variance)

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from geomstats_pns import backend
-from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rows import Rows, drawn
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.geometry import sphere
 
 _SEARCHED_ROWS = 4096
@@ -25,8 +24,8 @@ def choose_side(points: Rows) -> np.ndarray:
     great circle. Only a wide cone would be cut in two, so it is turned toward its own axis.
     """
     share = _SEARCHED_ROWS / points.n_rows
-    sample = np.concatenate(list(points.numbered().each(_drawn_rows, share)))
-    moments = points.sum(_second_moments)
+    sample = backend.to_host(points.gather(Block.drawn, share))
+    moments = points.sum(Block.gram)
     principal = np.linalg.eigh(moments)[1][:, ::-1][:, :3]
     # A circle spans three dimensions.
     leading, reduced = principal[:, 0], sample @ principal
@@ -35,15 +34,6 @@ def choose_side(points: Rows) -> np.ndarray:
         if axis is not None and _splits(reduced, axis):
             leading = principal @ axis
     return leading * np.sign(leading[abs(leading).argmax()])
-
-
-def _drawn_rows(numbered_block: tuple[Array, int], share: float) -> np.ndarray:
-    block, first_row = backend.to_host(numbered_block[0]), numbered_block[1]
-    return block if share >= 1 else block[drawn(len(block), first_row, share)]
-
-
-def _second_moments(block: Array) -> Array:
-    return backend.gram(block)
 
 
 def _splits(points: np.ndarray, axis: np.ndarray) -> bool:

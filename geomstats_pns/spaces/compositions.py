@@ -13,7 +13,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.record import Record, dense_batches
 from geomstats_pns.fitting.directions import split
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.sphere import MappedSphere
@@ -95,7 +95,7 @@ class CompositionToSphere(OneToOneFeatureMixin, Adapter):
             raise ValueError(f"power must be a number above 0 and at most 1, got {power!r}.")
         parts = as_rows(X, min_columns=2, large=True)
         rows, names = split(parts), column_names(X)
-        list(rows.numbered().each(_check_numbered, names))
+        list(rows.each(_check_block, names))
         _warn_of_layout(rows, names)
         chart = SimplexMap(parts.shape[1], float(power))
         return self._commit(X, Record(Compositions(chart), (chart,)))
@@ -131,8 +131,8 @@ def check_parts(parts: Array, first_row: int, names: Any) -> None:
     raise ValueError(f"The sum of row {first_row + totals.argmax()} of X overflows. Scale it down.")
 
 
-def _check_numbered(numbered_block: tuple[Array, int], names: Any) -> None:
-    check_parts(*numbered_block, names)
+def _check_block(block: Block, names: Any) -> None:
+    check_parts(block.points, block.positions[0], names)
 
 
 def _warn_of_layout(rows: Rows, names: Any) -> None:
@@ -149,9 +149,9 @@ def _warn_of_layout(rows: Rows, names: Any) -> None:
         )
 
 
-def _stray_column(block: Array) -> int | None:
+def _stray_column(block: Block) -> int | None:
     """Return the column, if any, without which most rows sum to 1, to 100 or to that column."""
-    head = block[dense_batches(block)[0]][:256]
+    head = block.points[dense_batches(block.points)[0]][:256]
     parts = head.toarray() if sparse.issparse(head) else backend.to_host(head)
     if len(parts) < _CONVINCING_ROWS or parts.shape[1] < 3:
         return None
@@ -163,8 +163,8 @@ def _stray_column(block: Array) -> int | None:
     return None
 
 
-def _is_transposed(block: Array) -> bool:
-    parts = block if sparse.issparse(block) else backend.to_host(block)
+def _is_transposed(block: Block) -> bool:
+    parts = block.points if sparse.issparse(block.points) else backend.to_host(block.points)
     return parts.shape[1] >= _CONVINCING_ROWS and any(
         _is_near(parts.sum(axis=0), whole).all() and not _is_near(parts.sum(axis=1), whole).all()
         for whole in (1, 100)

@@ -10,6 +10,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import split
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.spaces import units
 from geomstats_pns.spaces.adapter import Adapter
@@ -30,7 +31,7 @@ class Places(MappedSphere):
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that are not places."""
-        _survey((block, first_row), self.chart.period, self.chart.latitude_column)
+        _survey(block, first_row, self.chart.period, self.chart.latitude_column)
         return block
 
 
@@ -95,7 +96,7 @@ class LatLonToSphere(Adapter):
             raise ValueError(
                 f"X has {places.shape[1]} feature(s). Pass two columns, latitude and longitude."
             )
-        bounds = np.concatenate(list(split(places).numbered().each(_survey, period, column)))
+        bounds = np.concatenate(list(split(places).each(_survey_block, period, column)))
         latitudes, longitudes = bounds[:, column], bounds[:, [1 - column]]
         (middle,) = units.range_middles(
             longitudes.min(axis=0), longitudes.max(axis=0), period, self.range_start
@@ -127,9 +128,12 @@ class LatLonToSphere(Adapter):
         return super()._read_new(X, need_names=need_names)
 
 
-def _survey(numbered_block: tuple[Array, int], period: float, column: int) -> np.ndarray:
+def _survey_block(block: Block, period: float, column: int) -> np.ndarray:
+    return _survey(block.points, block.positions[0], period, column)
+
+
+def _survey(block: Array, first_row: int, period: float, column: int) -> np.ndarray:
     """Refuse rows that are not places, naming the first, and return each column's extremes."""
-    block, first_row = numbered_block
     if not len(block):
         return np.empty((0, 2))
     # Tracks may run on past one turn, but hardly past two; codes such as -999 do.

@@ -14,11 +14,17 @@ from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.validation import are_unit, as_rows, warn
+from geomstats_pns.validation import are_unit, as_rows, check_weights, warn
 
 
-def read_sample(X: Any, space: Any, min_rows: int = 2) -> Sample:
+def read_sample(X: Any, space: Any, min_rows: int = 2, sample_weight: Any = None) -> Sample:
     """Apply the input rules of ``fit``. ``space`` is ``None``, a manifold or an adapter."""
+    sample = _read_unweighted(X, space, min_rows)
+    weights = check_weights(sample_weight, sample.rows.shape[0], min_rows=min_rows)
+    return sample if weights is None else sample.geometry.weighted(sample, weights)
+
+
+def _read_unweighted(X: Any, space: Any, min_rows: int) -> Sample:
     if space is None or (
         isinstance(space, Hypersphere) and is_round(space) and not space.intrinsic
     ):

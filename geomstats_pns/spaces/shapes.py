@@ -17,10 +17,10 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
 from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.core.record import Record
-from geomstats_pns.fitting.directions import as_float64, hold_if_small, split
+from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.fitting.procrustes import aligned_to, kendall_mean, procrustes_mean
-from geomstats_pns.fitting.rows import Rows
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.geometry.missing_landmarks import filled, missing_landmarks
@@ -42,18 +42,20 @@ from geomstats_pns.spaces.alignment import (
     principal_pose,
 )
 from geomstats_pns.spaces.landmarks import check_specimens, read_landmarks
-from geomstats_pns.validation import check_choice, check_integer, warn
+from geomstats_pns.validation import check_choice, check_integer, check_weights, warn
 
 
-def read_preshapes(rows: Array, ambient_dim: int) -> Rows:
+def read_preshapes(rows: Array, ambient_dim: int, weights: np.ndarray | None = None) -> Rows:
     """Check flat configurations, centre them and scale them to unit size."""
-    return hold_if_small(split(rows).numbered().view(_preshapes, ambient_dim), rows.shape[1])
+    return split(rows).then(_preshapes, ambient_dim).weighted(weights).keep_if_small(rows.shape[1])
 
 
-def _preshapes(numbered_block: tuple[Array, int], ambient_dim: int) -> Array:
-    check_specimens(*numbered_block, ambient_dim)
-    block = as_float64(numbered_block[0])
-    return in_blocks(lambda part, _: to_preshapes(part, ambient_dim), block, block.shape[1])
+def _preshapes(block: Block, ambient_dim: int) -> Block:
+    check_specimens(block.points, block.positions[0], ambient_dim)
+    rows = as_float64(block.points)
+    return block.with_points(
+        in_blocks(lambda part, _: to_preshapes(part, ambient_dim), rows, rows.shape[1])
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +109,14 @@ class Shapes(Geometry):
         """Check the specimens, and align them to their Procrustes mean."""
         if self.template is not None:
             rows = in_blocks(self.check, rows, self.width)
-        preshapes = read_preshapes(rows, self.ambient_dim)
-        return self._aligned(rows, preshapes, self.fit_alignment(preshapes))
+        return self.weighted(Sample(self, rows), None)
+
+    def weighted(self, sample: Sample, weights: np.ndarray | None) -> Sample:
+        """Align the specimens to their weighted Procrustes mean."""
+        preshapes = read_preshapes(sample.rows, self.ambient_dim, weights)
+        return self._aligned(
+            replace(sample, weights=weights), preshapes, self.fit_alignment(preshapes)
+        )
 
     def fit_alignment(self, preshapes: Rows) -> ShapeMap:
         """Return the map that aligns specimens to the Procrustes mean of these."""
@@ -119,7 +127,7 @@ class Shapes(Geometry):
                 "have no shape in common: check that their landmarks come in the same order.",
                 ConvergenceWarning,
             )
-        point = among_specimens(mean.point, preshapes, None, self.ambient_dim, self.reflect)
+        point = among_specimens(mean.point, preshapes, self.ambient_dim, self.reflect)
         return self._alignment_to(point)
 
     def _mean_by(self, find: Callable[[Rows], Mean], rows: Rows) -> Mean:
@@ -133,27 +141,21 @@ class Shapes(Geometry):
     def centered(self, sample: Sample, point: np.ndarray) -> Sample:
         """Align the specimens to another shape, so that their logarithms there hold no rotation."""
         alignment = self._alignment_to(point)
-        return self._aligned(sample.rows, sample.on_sphere("Alignment").rows, alignment)
+        return self._aligned(sample, sample.on_sphere("Alignment").rows, alignment)
 
-    def _aligned(self, rows: Array, preshapes: Rows, alignment: ShapeMap) -> Sample:
+    def _aligned(self, sample: Sample, preshapes: Rows, alignment: ShapeMap) -> Sample:
         if self.reflect:
             preshapes = of_one_hand(preshapes, alignment.mean.ravel(), self.ambient_dim)
-        directions = aligned_to(preshapes, alignment, backend.finfo(rows).eps)
-        return Sample(self, rows, (alignment,), directions)
+        directions = aligned_to(preshapes, alignment, backend.finfo(sample.rows).eps)
+        return replace(sample, maps=(alignment,), directions=directions)
 
-    def mean(
-        self,
-        sample: Sample,
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
         """Return the Fréchet mean in Kendall's shape space."""
         start: Any = sample.maps[0]
-        find = partial(kendall_mean, start=start, weights=weights, tol=tol, max_iter=max_iter)
+        find = partial(kendall_mean, start=start, tol=tol, max_iter=max_iter)
         mean = self._mean_by(find, sample.on_sphere("The mean").rows)
-        as_given = read_preshapes(sample.rows, self.ambient_dim)
-        point = among_specimens(mean.point, as_given, weights, self.ambient_dim, self.reflect)
+        as_given = read_preshapes(sample.rows, self.ambient_dim, sample.weights)
+        point = among_specimens(mean.point, as_given, self.ambient_dim, self.reflect)
         return replace(mean, point=point)
 
     def log(self, rows: Array, base_point: np.ndarray) -> Array:
@@ -214,7 +216,7 @@ class ShapeToSphere(Adapter):
         self.reflect = reflect
         self.missing = missing
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Find the mean shape.
 
         Parameters
@@ -223,6 +225,8 @@ class ShapeToSphere(Adapter):
             Raw landmarks, or flat rows ``x1, y1, x2, y2, ...``.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
@@ -235,11 +239,14 @@ class ShapeToSphere(Adapter):
         rows, ambient_dim = read_landmarks(X, None, self.ambient_dim)
         is_flat = len(getattr(X, "shape", ())) == 2 or len(next(iter(X))) == rows.shape[1]
         shapes = Shapes(rows.shape[1] // ambient_dim, ambient_dim, is_flat, bool(self.reflect))
+        weights = check_weights(sample_weight, rows.shape[0])
         if self.missing == "estimate":
-            complete = read_preshapes(_complete_specimens(rows, ambient_dim), ambient_dim)
+            is_complete = _complete_specimens(rows, ambient_dim, weights)
+            kept = None if weights is None else weights[is_complete]
+            complete = read_preshapes(rows[is_complete], ambient_dim, kept)
             shapes = replace(shapes, template=shapes.fit_alignment(complete).mean)
             rows = in_blocks(shapes.check, rows, shapes.width)
-        alignment = shapes.fit_alignment(read_preshapes(rows, ambient_dim))
+        alignment = shapes.fit_alignment(read_preshapes(rows, ambient_dim, weights))
         return self._commit(X, Record(shapes, (alignment,)))
 
     @property
@@ -285,7 +292,7 @@ class ShapeToSphere(Adapter):
         return tags
 
 
-def _complete_specimens(rows: Array, ambient_dim: int) -> Array:
+def _complete_specimens(rows: Array, ambient_dim: int, weights: np.ndarray | None) -> np.ndarray:
     def find(block: Array, first_row: int) -> Array:
         is_complete = ~missing_landmarks(block, ambient_dim).any(1)
         # A stand-in for each of the others keeps the row numbers of an error true.
@@ -299,9 +306,11 @@ def _complete_specimens(rows: Array, ambient_dim: int) -> Array:
         return marks
 
     is_complete = backend.to_host(in_blocks(find, rows, None)) > 0
+    if weights is not None:
+        is_complete &= weights > 0
     if not is_complete.any():
         raise ValueError(
             "Every specimen lacks a landmark, so there is no mean shape to estimate them from. "
             "Drop the landmarks that are missing most often."
         )
-    return rows[is_complete]
+    return is_complete

@@ -64,15 +64,9 @@ class Sphere(Geometry):
         directions = read_directions(split(rows), self.width, unit=self.must_be_unit)
         return Sample(self, rows, (), directions)
 
-    def mean(
-        self,
-        sample: Sample,
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
         """Return the Fréchet mean."""
-        return frechet_mean(sample.on_sphere("The mean"), weights, tol, max_iter)
+        return frechet_mean(sample.on_sphere("The mean").rows, tol, max_iter).only()
 
     def log(self, rows: Array, base_point: np.ndarray) -> Array:
         """Return the logarithms, which are perpendicular to the base point."""
@@ -116,15 +110,9 @@ class MappedSphere(Geometry):
         points = in_blocks(to_sphere, backend.without_gradient(rows), self.chart.n_outputs)
         return Sample(self, rows, (self.chart,), self._image.sample(points).directions)
 
-    def mean(
-        self,
-        sample: Sample,
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
         """Return the raw row whose image is the Fréchet mean of the images."""
-        mean = self._image.mean(sample, weights, tol, max_iter)
+        mean = self._image.mean(sample, tol, max_iter)
         return replace(mean, point=self.chart.inverse(mean.point))
 
     def log(self, rows: Array, base_point: np.ndarray) -> Array:

@@ -13,7 +13,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer
 from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.core.record import Record
-from geomstats_pns.fitting.directions import as_float64, split
+from geomstats_pns.fitting.directions import in_memory
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.geometry.circle import circle_mean, wrap
@@ -67,21 +67,13 @@ class Torus(Geometry):
         """Check the angles, and hold them in memory."""
         return Sample(self, self.check(_in_memory(rows), 0, names))
 
-    def mean(
-        self,
-        sample: Sample,
-        weights: Array | None = None,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-    ) -> Mean:
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
         """Return the circular mean of each column."""
         radians = wrap(sample.rows * (math.tau / self.period))
-        weights = None if weights is None else backend.like(weights, radians)
-        means, are_unique = zip(*(circle_mean(each, weights) for each in radians.T), strict=True)
-        point = to_range(np.array(means), self.period, self.middles)
-        squares = backend.squared_norms(self.log(sample.rows, point))
-        variance = squares.mean() if weights is None else squares @ weights
-        return Mean(point, float(variance), all(are_unique))
+        means, are_unique = circle_mean(radians.T, sample.weights)
+        point = to_range(means, self.period, self.middles)
+        squares = backend.to_host(backend.squared_norms(self.log(sample.rows, point)))
+        return Mean(point, float(np.average(squares, weights=sample.weights)), are_unique.all())
 
     def log(self, rows: Array, base_point: np.ndarray) -> Array:
         """Return the wrapped differences."""
@@ -154,7 +146,7 @@ def lost_angles(n_angles: int, remedy: str) -> ValueError:
 def _in_memory(rows: Array) -> Array:
     # A circular mean sorts its whole column.
     check_memory(24 * rows.shape[0] * rows.shape[1], "Centring these angles", "Fit on fewer rows.")
-    return split(rows).gather(as_float64)
+    return in_memory(rows)
 
 
 def _check_angles(angles: Array, first_row: int, is_unit_given: bool, names: Any) -> None:

@@ -12,7 +12,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
 from geomstats_pns.fitting.directions import read_directions, split
-from geomstats_pns.fitting.nested import fit_nested
+from geomstats_pns.fitting.nested_spheres import fit_nested
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.span import find_span
 from geomstats_pns.geometry.circle import circle_mean, wrap
@@ -41,7 +41,7 @@ def column_centers(angles: Array, period: float, kind: str) -> tuple[np.ndarray,
     centers, spreads = [], []
     for column in angles.T:
         radians = wrap(column * (math.tau / period))
-        centers.append(circle_mean(radians)[0] if kind == "mean" else _opposite_gap(radians))
+        centers.append(float(circle_mean(radians)[0]) if kind == "mean" else _opposite_gap(radians))
         spreads.append(float((wrap(radians - centers[-1]) ** 2).mean()))
     return np.array(centers) * (period / math.tau), np.array(spreads)
 
@@ -106,7 +106,7 @@ def best_chart(
 def fit_spheres(torus: TorusMap, angles: Array, n_components: int, rule: Rule) -> TorusSpheres:
     """Return the first components of PNS through this map."""
     data = read_directions(split(torus.forward(angles)), torus.n_outputs)
-    spheres = fit_nested(data, find_span(data, "auto", n_components), rule).spheres
+    spheres = fit_nested(data.rows, find_span(data, "auto", n_components), rule).spheres()
     return TorusSpheres(torus, spheres.truncate(n_components))
 
 

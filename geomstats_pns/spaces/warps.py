@@ -9,6 +9,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import split
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.geometry.warps import WarpMap
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.sphere import MappedSphere
@@ -91,14 +92,14 @@ class WarpToSphere(Adapter):
                 f"The rows of X run from {start:g} to {end:g}, but a warp rises. {_TRANSPOSED}"
             )
         geometry = Warps(WarpMap(warps.shape[1], start, end))
-        list(rows.numbered().each(_check_numbered, geometry))
+        list(rows.each(_check_block, geometry))
         return self._commit(X, Record(geometry, (geometry.chart,)))
 
 
-def _usual_ends(block: Array) -> list[float]:
-    check_finite(block)
-    return np.median(backend.to_host(block[:, [0, -1]]), axis=0).tolist()
+def _usual_ends(block: Block) -> list[float]:
+    check_finite(block.points)
+    return np.median(backend.to_host(block.points[:, [0, -1]]), axis=0).tolist()
 
 
-def _check_numbered(numbered_block: tuple[Array, int], geometry: Warps) -> None:
-    geometry.check(*numbered_block)
+def _check_block(block: Block, geometry: Warps) -> None:
+    geometry.check(block.points, block.positions[0])

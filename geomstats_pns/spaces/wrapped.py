@@ -7,7 +7,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.linear import with_signs
+from geomstats_pns.fitting.pca_solver import with_signs
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.torus import TorusAxes, TorusMap, WrappedMap

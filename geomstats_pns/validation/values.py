@@ -76,17 +76,23 @@ def are_unit(squared_lengths: Array) -> bool:
     return bool((squared_lengths.min() >= low) & (squared_lengths.max() <= high))
 
 
-def check_weights(weights: Any, n_rows: int, name: str = "weights") -> Array:
-    """Return one non-negative weight per row, scaled to sum to one, on the active backend."""
-    weights = backend.to_backend(as_floats(weights))
-    if tuple(weights.shape) != (n_rows,):
+def check_weights(
+    weights: Any, n_rows: int, name: str = "sample_weight", min_rows: int = 1
+) -> np.ndarray | None:
+    """Return ``None``, or one non-negative weight per row on the host, scaled to sum to one."""
+    if weights is None:
+        return None
+    weights = backend.to_host(as_floats(weights)).astype(np.float64)
+    if weights.shape != (n_rows,):
         raise ValueError(
-            f"{name} has shape {tuple(weights.shape)}; pass one weight per row, shape ({n_rows},)."
+            f"{name} has shape {weights.shape}; pass one weight per row, shape ({n_rows},)."
         )
     check_finite(weights, name=name)
     if weights.min() < 0:
-        raise ValueError(f"Row {int(weights.argmin())} of {name} is negative. Use 0 to ignore it.")
+        raise ValueError(f"Row {weights.argmin()} of {name} is negative. Use 0 to ignore it.")
     if weights.max() == 0:
-        raise ValueError(f"All {name} are zero. At least one row needs a positive weight.")
-    weights = weights / weights.max()
+        raise ValueError(f"All weights in {name} are zero. At least one row needs a positive one.")
+    weights /= weights.max()
+    if (count := np.count_nonzero(weights)) < min_rows:
+        raise ValueError(f"{name} leaves {count} sample(s) with a weight; {min_rows} are needed.")
     return weights / weights.sum()

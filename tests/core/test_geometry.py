@@ -12,7 +12,7 @@ from geomstats_pns import (
     ShapeToSphere,
     TorusToSphere,
 )
-from geomstats_pns.backend import to_backend, to_host
+from geomstats_pns.backend import to_host
 from geomstats_pns.core.geometry import Euclidean
 from geomstats_pns.spaces.samples import read_sample
 from tests.export.models import angles, counts, landmarks, places, points
@@ -34,7 +34,7 @@ def test_mean_log_exp_and_distance_agree(name, rng):
     sample = SAMPLES[name]()
     geometry, rows = sample.geometry, to_host(sample.rows)
     weights = rng.dirichlet(np.ones(len(rows)))
-    mean = geometry.mean(sample, to_backend(weights))
+    mean = geometry.mean(geometry.weighted(sample, weights))
     logs, distances = geometry.log(rows, mean.point), geometry.distance(rows, mean.point[None])
     close(weights @ logs, 0 * logs[0], 1e-9)
     close(np.linalg.norm(logs, axis=1), distances, 1e-12)

@@ -5,7 +5,8 @@ import pytest
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
 from geomstats_pns.core.record import record_of
-from geomstats_pns.fitting import cost, geodesic, level, mean, offsets, scatter, scores
+from geomstats_pns.fitting import geodesics, level, losses, offsets, scatter, scores
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.geometry.nested import NestedSpheres
 from tests.samples import arcs, close
 
@@ -45,19 +46,23 @@ def test_fitted_maps_stay_on_the_device(maps, fake):
 
 @on_pytorch
 def test_the_kernels_of_a_fit_stay_on_the_device(fake):
-    rows, block, frame = fake(9, 6), fake(7, 9), np.eye(6)
+    rows, frame = Block(fake(9, 6), range(9), fake(9)), np.eye(6)
+    stored, packed = Block(fake(1, 9, 7), range(9), fake(9), fake(9)), np.ones((2, 9))
+    stack = Block(fake(2, 9, 7), range(9), fake(2, 9))
     results = [
-        offsets.enter(rows, frame),
-        offsets.descend(block, frame[:, :5]),
-        offsets.moments(block, offsets.as_affine(frame)),
-        offsets.longitudes(block),
-        level._shorten(block, np.ones((1, 7)))[1],
-        cost._sum_residuals((block, fake(9)), np.ones((2, 10)), False, 2),
+        offsets.enter(rows, frame[None]).points,
+        offsets.descend(stored, frame[None, :, :5]).points,
+        offsets.moments(stored, offsets.as_affine(frame[None])),
+        offsets.moments(stack),
+        offsets.longitudes(stored),
+        level._shorten(stored, np.ones(7)).lengths,
+        losses.pull_on_subspheres(stored, packed, None),
+        losses.pull_on_subspheres(stack, packed, np.ones((2, 1))),
+        losses.to_points(rows, frame[:2]),
+        losses.to_geodesics(geodesics._enter(rows, frame, False), np.ones((2, 7))),
         scatter._moments_along(rows, frame[0], frame),
         scatter._scatter_times(rows, frame[0], frame),
-        mean.angle_sums((rows, fake(9)), frame[:2]),
-        geodesic._sums(geodesic._enter(rows, frame, False), np.ones((2, 7))),
-        scores._sum_in_pieces(rows, NestedSpheres(frame, np.ones(4), 5), False),
+        scores._sums(rows, NestedSpheres(frame[None], np.ones((1, 1, 4)), 5), 3, False),
     ]
     assert {result.device.type for result in results} == {"meta"}
 

@@ -3,14 +3,22 @@ import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, IntrinsicPNS, TangentPCA
-from geomstats_pns.fitting.rules import Rule
+from geomstats_pns.fitting.rules import Descent
 from tests.samples import arcs, close, uniform
 
 da = pytest.importorskip("dask.array")
+from dask.callbacks import Callback  # noqa: E402
+
 from geomstats_pns.fitting.dask_rows import DaskRows  # noqa: E402
 
 POINTS = arcs(600, 6)
 POINTS = POINTS[np.argsort(POINTS[:, 0])]
+
+
+@pytest.fixture(autouse=True)
+def _stay_lazy(monkeypatch):
+    """Small arrays are read into memory, which would leave nothing of Dask to test."""
+    monkeypatch.setattr("geomstats_pns.fitting.rows.HELD_ENTRIES", 0)
 
 
 @pytest.mark.parametrize("kind", [PNS, IntrinsicPNS, ExtrinsicPNS, TangentPCA, ExactPGA, PCA])
@@ -56,28 +64,32 @@ def test_transform_reads_nothing_until_asked_and_names_bad_rows():
 
 @pytest.mark.parametrize("kind", [PNS, ExactPGA])
 def test_levels_too_large_to_hold_are_reread(monkeypatch, kind):
-    for module in ("nested", "geodesic"):
+    for module in ("nested_spheres", "geodesics"):
         monkeypatch.setattr(
             f"geomstats_pns.fitting.{module}.keep_if_room", lambda rows, width: rows
         )
-    monkeypatch.setattr("geomstats_pns.fitting.directions._HELD_ENTRIES", 0)
     monkeypatch.setattr(DaskRows, "keep", None)
     model = kind().fit(da.from_array(POINTS, chunks=(250, 6)))
     close(model.transform(POINTS), kind().fit_transform(POINTS), 1e-6)
 
 
-def test_a_level_takes_few_passes(monkeypatch):
-    passes, tasks = [], DaskRows._tasks
-    monkeypatch.setattr(
-        DaskRows,
-        "_tasks",
-        lambda rows, steps: passes.append(sum(rows.sizes) / 60_000) or tasks(rows, steps),
-    )
-    points = arcs(60_000, 17)
-    model = PNS().fit(da.from_array(points, chunks=(25_000, 17)))
+def count_passes(points):
+    passes = []
+    with Callback(start=passes.append):
+        model = PNS().fit(da.from_array(points, chunks=(25_000, points.shape[1])))
     close(model.transform(points[:500]), PNS().fit(points).transform(points[:500]), 1e-5)
-    # Four for each level, and as many for the Fréchet variance.
-    assert sum(passes) <= 4 * 16 + 4
+    return len(passes)
+
+
+def test_a_level_takes_few_passes_in_any_order_of_the_rows():
+    points = arcs(60_000, 17)
+    for rows in points, points[np.argsort(points[:, 0])]:
+        assert count_passes(rows) <= 5 * 16
+
+
+def test_a_small_array_is_read_once(monkeypatch):
+    monkeypatch.undo()
+    assert count_passes(POINTS) == 1
 
 
 @pytest.mark.filterwarnings(
@@ -85,7 +97,7 @@ def test_a_level_takes_few_passes(monkeypatch):
 )
 def test_a_cluster_that_loses_a_worker_gives_the_same_fit(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    expected, decide = PNS().fit_transform(POINTS), Rule.decide
+    expected, step = PNS().fit_transform(POINTS), Descent.step
     # Even without a dashboard, the scheduler takes its default port, which may be in use.
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
@@ -93,13 +105,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_fit(monkeypatch):
         distributed.Client(cluster) as client,
     ):
 
-        def losing_a_worker(rule, level):
-            if level.dim == 4:
+        def losing_a_worker(descent):
+            if descent.level.dim == 4:
                 victim = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
                 client.sync(cluster.scheduler.remove_worker, victim, stimulus_id="test")
-            return decide(rule, level)
+            return step(descent)
 
-        monkeypatch.setattr(Rule, "decide", losing_a_worker)
+        monkeypatch.setattr(Descent, "step", losing_a_worker)
         model = PNS().fit(da.from_array(POINTS, chunks=(100, 6)))
         assert len(client.nthreads()) == 1
     close(model.transform(POINTS), expected, 1e-5)

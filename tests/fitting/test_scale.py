@@ -9,7 +9,7 @@ from scipy import sparse
 from geomstats_pns import PCA, PNS, ExactPGA, FrechetMean, TangentPCA, backend
 from geomstats_pns.backend import to_host
 from geomstats_pns.fitting import level, principal, rows, span
-from geomstats_pns.fitting.rules import Rule
+from geomstats_pns.fitting.rules import Descent
 from geomstats_pns.util import make_nested_spheres
 from tests.samples import arcs, close, cluster, uniform, unit
 
@@ -80,7 +80,7 @@ def test_levels_that_are_not_stored_join_the_total_variance():
 )
 def test_borrowing_a_level_changes_no_result(monkeypatch, points, subsphere):
     borrowed = PNS(subsphere=subsphere).fit(points)
-    monkeypatch.setattr(level, "_COSTLY_REBUILD", np.inf)
+    monkeypatch.setattr(level, "COSTLY_REBUILD", np.inf)
     close(borrowed.transform(points), PNS(subsphere=subsphere).fit_transform(points), 1e-5)
     assert borrowed.n_iter_ < 40
 
@@ -90,7 +90,7 @@ def test_small_sorted_blocks_give_the_same_fit(monkeypatch, kind):
     points = arcs(400, 6)
     points = points[np.argsort(points[:, 0])]
     expected = kind().fit_transform(points)
-    monkeypatch.setattr(rows, "_BLOCK_ROWS", 37)
+    monkeypatch.setattr(rows, "BLOCK_ROWS", 37)
     close(kind().fit_transform(points), expected, 1e-7)
 
 
@@ -165,8 +165,8 @@ def test_a_memory_map_is_read_in_blocks(tmp_path, monkeypatch):
     np.save(tmp_path / "points.npy", points)
     mapped, model = np.load(tmp_path / "points.npy", mmap_mode="r"), PNS(n_components=2)
     expected = model.fit_transform(points)
-    monkeypatch.setattr("geomstats_pns.fitting.directions._HELD_ENTRIES", 0)
-    monkeypatch.setattr(rows, "_BLOCK_ROWS", 500)
+    monkeypatch.setattr(rows, "HELD_ENTRIES", 0)
+    monkeypatch.setattr(rows, "BLOCK_ROWS", 500)
     assert peak_bytes(lambda: model.fit(mapped)) < points.nbytes / 2
     close(model.transform(mapped), expected, 1e-5)
 
@@ -178,14 +178,14 @@ def test_verbose_shows_a_bar(capsys):
 
 def test_an_interrupted_fit_leaves_the_earlier_one(monkeypatch):
     model = PNS().fit(arcs(50, 4))
-    before, decide = dict(vars(model)), Rule.decide
+    before, step = dict(vars(model)), Descent.step
 
-    def interrupted(rule, level):
-        if level.dim == 3:
+    def interrupted(descent):
+        if descent.level.dim == 4:
             raise KeyboardInterrupt
-        return decide(rule, level)
+        return step(descent)
 
-    monkeypatch.setattr(Rule, "decide", interrupted)
+    monkeypatch.setattr(Descent, "step", interrupted)
     with pytest.raises(KeyboardInterrupt):
         model.fit(arcs(50, 6))
     assert vars(model).keys() == before.keys()

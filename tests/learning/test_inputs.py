@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, IntrinsicPNS, TangentPCA
@@ -271,6 +272,10 @@ def test_scikit_learn_checks_fail_only_on_zero_rows(kind):
         check["check_name"]: f"{check['exception']} {check['exception'].__cause__}"
         for check in failures
     }
+    # By default there are as many components as rows allow, and repeating rows allows more.
+    for name in [name for name in causes if "weight_equivalence" in name]:
+        assert "shapes" in causes.pop(name)
+        getattr(estimator_checks, name)(kind.__name__, kind(n_components=3))
     assert {name: cause for name, cause in causes.items() if "all zeros" not in cause} == {}
     assert len(causes) <= (0 if kind is PCA else 4)
 

@@ -5,6 +5,7 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.principal import PrincipalAxes, leading_axes
+from geomstats_pns.fitting.rows import Block
 from geomstats_pns.fitting.scatter import centred_moments
 
 _FLOAT32 = np.finfo(np.float32)
@@ -26,7 +27,10 @@ def float32_axes(matrix: Array, count: int) -> tuple[np.ndarray, PrincipalAxes] 
         return None
     firsts = np.linspace(0, n_rows - _PROBED_ROWS, 4, dtype=int)
     probe = np.concatenate([matrix[first : first + _PROBED_ROWS] for first in firsts])
-    blocks = np.split(matrix, range(_BLOCK_ROWS, n_rows, _BLOCK_ROWS))
+    blocks = [
+        Block(part, range(len(part)))
+        for part in np.split(matrix, range(_BLOCK_ROWS, n_rows, _BLOCK_ROWS))
+    ]
     with np.errstate(all="ignore"):
         center = probe.mean(axis=0, dtype=float).astype(np.float32)
         if not _rounds_at_random(probe - center):

@@ -7,8 +7,8 @@ import numpy as np
 
 from geomstats_pns.fitting import principal
 from geomstats_pns.fitting.principal import PrincipalAxes
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.scatter import Scatter
-from geomstats_pns.fitting.span import LEAST_SPREAD
 from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
 
 # The names that scikit-learn and cuML give to solvers of each kind.

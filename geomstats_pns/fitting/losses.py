@@ -1,0 +1,105 @@
+"""The losses: for a block and a stack of candidates, weighted sums of cost and of slope."""
+
+from collections.abc import Callable
+
+import geomstats.backend as gs
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.fitting.rounding import ROUNDING, TINY
+from geomstats_pns.fitting.rows import Block
+from geomstats_pns.geometry.procrustes import overlap_matrix
+from geomstats_pns.geometry.rotations import nearest_rotations
+
+CosineLoss = Callable[[Array], tuple[Array, Array]]
+"""From the cosines of distances: each one's cost, and minus half its slope."""
+
+
+def squared_angles(cosines: Array) -> tuple[Array, Array]:
+    """Return the loss of a Fréchet mean. Minus half its slope is ``angle / sine``."""
+    sines = gs.sqrt(abs(1 - cosines * cosines) + ROUNDING**2)
+    angles = gs.arctan2(sines, cosines)
+    return angles * angles, angles / sines
+
+
+def squared_sines(cosines: Array) -> tuple[Array, Array]:
+    """Return the loss of a full Procrustes mean."""
+    return 1 - cosines * cosines, cosines
+
+
+def to_points(block: Block, points: np.ndarray) -> Array:
+    """For each point: the squared angles to it, then minus half their Euclidean gradient."""
+    squares, slopes = squared_angles(block.dot(points))
+    return gs.concatenate([block.weigh(squares).sum(1)[:, None], block.combine(slopes)], axis=1)
+
+
+def to_shapes(loss: CosineLoss, ambient_dim: int, block: Block, shapes: np.ndarray) -> Array:
+    """For each shape: the loss of the specimens when rotated to it, then their pull on it."""
+    specimens, n_shapes = block.points, len(shapes)
+    products = specimens @ overlap_matrix(backend.like(shapes, specimens), ambient_dim)
+    rotations = nearest_rotations(products.reshape((-1, ambient_dim, ambient_dim)))
+    rotations = rotations.reshape((len(specimens), n_shapes, -1))
+    costs, slopes = loss(gs.einsum("npi,npi->pn", products.reshape(rotations.shape), rotations))
+    # Each rotation is optimal, so its own change adds nothing to the gradient. This is the weighted
+    # sum of the rotated specimens, without rotating any of them.
+    mixed = specimens.T @ (rotations * block.weigh(slopes).T[..., None]).reshape(products.shape)
+    mixed = mixed.reshape((-1, ambient_dim, n_shapes, ambient_dim, ambient_dim))
+    pulls = gs.einsum("kipij->pkj", mixed).reshape((n_shapes, -1))
+    return gs.concatenate([block.weigh(costs).sum(1)[:, None], pulls], axis=1)
+
+
+def residuals_from(block: Block, packed: np.ndarray) -> tuple[Array, Array]:
+    """Return each point's angle from each subsphere, and the sine of its angle from the axis.
+
+    ``packed`` holds a radius, a floor for the squared sines, and the affine map from a point to
+    ``1 - cos(angle)``, which keeps its digits at small angles where the cosine does not.
+    """
+    packed = backend.like(packed, block.points)
+    versines = block.dot(packed[..., 2:])
+    if block.lengths is not None:
+        versines = 1 - (1 - versines) / block.lengths
+    sines = gs.sqrt(abs(versines * (2 - versines)) + packed[..., 1:2])
+    return gs.arctan2(sines, 1 - versines) - packed[..., :1], sines
+
+
+def to_subspheres(block: Block, packed: np.ndarray) -> Array:
+    """For each subsphere: the residuals, and their squares."""
+    return gs.concatenate(_residual_sums(block, residuals_from(block, packed)[0]), axis=-1)
+
+
+def pull_on_subspheres(block: Block, packed: np.ndarray, centring: np.ndarray | None) -> Array:
+    """For each subsphere: the residuals ``e``, their squares, and the points times ``e / sin``.
+
+    A block that is all the data first takes its sum of ``e`` times ``centring`` off each ``e``.
+    Without ``centring``, the points times ``1 / sin`` follow, so that the caller can do so.
+    """
+    residuals, sines = residuals_from(block, packed)
+    sums, sines = (
+        _residual_sums(block, residuals),
+        sines if block.lengths is None else sines * block.lengths,
+    )
+    if centring is None:
+        sums += [block.combine(residuals / sines), block.combine(1 / sines)]
+    else:
+        sums.append(block.combine((residuals - sums[0] * backend.like(centring, sines)) / sines))
+    return gs.concatenate(sums, axis=1)
+
+
+def _residual_sums(block: Block, residuals: Array) -> list[Array]:
+    weighted = block.weigh(residuals)
+    return [weighted.sum(-1)[..., None], backend.row_products(weighted, residuals)[..., None]]
+
+
+def to_geodesics(block: Block, readings: np.ndarray) -> Array:
+    """For each direction: the squared angles to the great sphere that it enlarges, then their pull.
+
+    See :mod:`geodesics` for what the block holds.
+    """
+    along, columns = block.dot(readings), block.points.mT
+    beyond = columns[1] + backend.squared_column_norms(columns[2:])
+    sines = gs.sqrt(abs(beyond - along * along) + TINY)
+    cosines = gs.sqrt(columns[0] + along * along + TINY)
+    angles = gs.arctan2(sines, cosines)
+    costs = backend.row_products(block.weigh(angles), angles)[:, None]
+    return gs.concatenate([costs, block.combine(angles / sines * (along / cosines))], axis=1)
