@@ -20,6 +20,7 @@ from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.compositions import CompositionToSphere
+from geomstats_pns.spaces.rotations import is_rotation_group
 from geomstats_pns.spaces.torus import AngleTransformer, TorusToSphere
 
 
@@ -78,8 +79,9 @@ def _listed(methods: Any, parameter: str) -> list[tuple[str, Any]]:
 def _brings_its_adapter(estimator: Any) -> bool:
     if isinstance(estimator, Pipeline):
         return _brings_its_adapter(estimator[0])
-    is_on_shapes = isinstance(getattr(estimator, "space", None), PreShapeSpace)
-    return is_on_shapes or isinstance(estimator, Adapter | AngleTransformer | LogRatioPCA)
+    space = getattr(estimator, "space", None)
+    has_raw_space = isinstance(space, PreShapeSpace | Adapter) or is_rotation_group(space)
+    return has_raw_space or isinstance(estimator, Adapter | AngleTransformer | LogRatioPCA)
 
 
 def _reducer(estimator: Any) -> Any:

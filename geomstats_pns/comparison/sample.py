@@ -17,6 +17,7 @@ from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.compositions import CompositionToSphere
 from geomstats_pns.spaces.landmarks import read_landmarks
+from geomstats_pns.spaces.rotations import RotationToSphere, is_rotation_group
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.shapes import ShapeToSphere
 from geomstats_pns.validation import as_floats, as_rows, check_directions, column_names, is_lazy
@@ -71,6 +72,10 @@ def read(X: Any, space: Any) -> Sample:
         # The adapter would take any number of landmarks.
         read_landmarks(X, space.k_landmarks, space.ambient_dim)
         space = ShapeToSphere(space.ambient_dim)
+    elif is_rotation_group(space):
+        # The adapter would take quaternions too.
+        read_sample(X, space)
+        space = RotationToSphere(rotvec=space.shape == (3,))
     if isinstance(space, Adapter):
         return _through(space, X)
 

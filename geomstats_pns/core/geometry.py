@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
@@ -26,6 +26,9 @@ class Geometry(ABC):
     a flat row whose Euclidean length is its length in the metric, so plain linear algebra on
     logarithms is right in every geometry. Fields are plain values or maps, which a file can hold.
     """
+
+    sphere_radius: ClassVar[float] = 1.0
+    """Where the data have unit rows, a distance is this many times the angle between them."""
 
     @property
     @abstractmethod

@@ -82,10 +82,14 @@ class LinearMap(SpanningMap):
 
 @dataclass(frozen=True, eq=False)
 class TangentMap(SpanningMap):
-    """The logarithm at ``base_point``, then ``linear``, whose mean and kept axes are tangent."""
+    """The logarithm at ``base_point``, then ``linear``, whose mean and kept axes are tangent.
+
+    Where the data's distances are ``radius`` times the sphere's, the gains hold that factor too.
+    """
 
     base_point: Array
     linear: LinearMap
+    radius: float = 1.0
 
     @property
     def n_inputs(self) -> int:
@@ -99,8 +103,8 @@ class TangentMap(SpanningMap):
 
     @property
     def score_gains(self) -> Array:
-        """The gains of ``linear``."""
-        return self.linear.gains
+        """The gains of ``linear`` that whiten."""
+        return self.linear.gains / self.radius
 
     def refuse_undefined(self, rows: Array, first_row: int) -> None:
         """Refuse the antipode of the base point."""

@@ -1,5 +1,6 @@
 """PCA in the tangent space of a sphere."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -101,12 +102,19 @@ class TangentPCA(Reducer):
         scatter = Scatter(logs, logs.mean(Block.sum), base)
         found = find_axes(solver, scatter, most, data.avoided)
         linear, variances = keep_axes(self, found, scatter, most, data.precision, data.avoided)
+        radius = sample.geometry.sphere_radius
+        if not self.whiten:
+            linear = replace(linear, gains=radius * linear.gains)
         record = Record(
             sample.geometry,
-            (*sample.maps, TangentMap(base, linear)),
+            (*sample.maps, TangentMap(base, linear, radius)),
             n_samples=logs.n_rows,
             n_iter=found.n_iter,
-            variances=variances,
+            variances=replace(
+                variances,
+                of_scores=radius**2 * variances.of_scores,
+                noise=radius**2 * variances.noise,
+            ),
         )
         return self._commit(X, with_score_range(record, sample.rows, sample.weights))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,8 +27,6 @@ class Axes(MappedSphere):
     """Lines through the origin, measured by the acute angle between them."""
 
     chart: AxisMap
-
-    sphere_radius: ClassVar[float] = 1.0
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that point nowhere."""

@@ -19,13 +19,13 @@ def axis_mean(
 ) -> Mean:
     """Return the axis of least mean squared angle to unit vectors. ``weights`` sum to one.
 
-    A critical point that has all rows within 45 degrees is the one mean (Afsari 2011). Only
-    without that proof are other starts tried.
+    Rows that lie within 45 degrees of one axis have one mean, which is the only critical point
+    there (Afsari 2011). Only without that proof are other starts tried.
     """
-    found, n_iter, converged = _descend(points, weights, start[None], tol, max_iter)
-    if abs(points @ found[0])[weights > 0].min() <= math.cos(math.pi / 4):
-        starts = np.concatenate([found, _other_starts(points, weights)])
-        found, n_iter, converged = _descend(points, weights, starts, tol, max_iter)
+    starts = start[None]
+    if abs(points @ start)[weights > 0].min() <= math.cos(math.pi / 4):
+        starts = np.concatenate([starts, _other_starts(points, weights)])
+    found, n_iter, converged = _descend(points, weights, starts, tol, max_iter)
     costs = _costs(points, weights, found)
     point, ties = found[costs.argmin()], found[costs <= costs.min() + _TIE]
     variance = float(axis_dist(points, point) ** 2 @ weights)
@@ -36,15 +36,20 @@ def axis_mean(
 def _descend(
     points: np.ndarray, weights: np.ndarray, means: np.ndarray, tol: float, max_iter: int
 ) -> tuple[np.ndarray, int, np.ndarray]:
-    """Move each start by its mean logarithm, which never raises the cost, until that is short."""
-    n_iter, converged = 0, np.zeros(len(means), bool)
+    """Move each start along its mean logarithm, until that is short."""
+    n_iter, converged, dim = 0, np.zeros(len(means), bool), points.shape[1] - 1
     while n_iter < max_iter and not converged.all():
         cosines = means @ points.T
-        stretches = sphere.log_stretch(np.sqrt(abs(1 - cosines * cosines)), abs(cosines))
-        steps = sphere.to_tangent(np.copysign(stretches * weights, cosines) @ points, means)
-        means = means + steps
+        heights = np.minimum(abs(cosines), 1 - 1e-15)
+        stretches = np.arccos(heights) / np.sqrt((1 - heights) * (1 + heights))
+        pulls = np.copysign(stretches * weights, cosines) @ points
+        convexity = sphere.inner(pulls, means)
+        logs = pulls - convexity * means
+        # Newton's step for the Hessian's mean eigenvalue. None is above 1, so any step that is
+        # under twice the logarithm lowers the cost.
+        means = means + logs / np.maximum(convexity + (1 - convexity) / dim, 0.6)
         means /= backend.norms(means)[:, None]
-        n_iter, converged = n_iter + 1, backend.norms(steps) < tol
+        n_iter, converged = n_iter + 1, backend.norms(logs) < tol
     return means, n_iter, converged
 
 

@@ -60,7 +60,7 @@ class Rotations(Axes):
         """The group of rotation matrices or vectors. geomstats has none of quaternions."""
         if self.shape not in _groups():
             return super().manifold
-        return _new_group(self.shape)
+        return rotation_group(self.shape)
 
     def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return rotations as flat rows."""
@@ -113,7 +113,8 @@ def _check_matrices(rows: Array, chart: RotationMatrixMap, first_row: int) -> No
     raise ValueError(f"Matrix {first_row + row} of X is not a rotation: {cause}")
 
 
-def _new_group(shape: tuple[int, ...]) -> Manifold:
+def rotation_group(shape: tuple[int, ...]) -> Manifold:
+    """Return geomstats' group of rotations that have this shape."""
     from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 
     return SpecialOrthogonal(3, point_type="matrix" if shape == (3, 3) else "vector")
@@ -121,7 +122,7 @@ def _new_group(shape: tuple[int, ...]) -> Manifold:
 
 @cache
 def _groups() -> dict[tuple[int, ...], Manifold]:
-    return {shape: _new_group(shape) for shape in [(3, 3), (3,)]}
+    return {shape: rotation_group(shape) for shape in [(3, 3), (3,)]}
 
 
 def is_rotation_group(space: Any) -> bool:

@@ -12,6 +12,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.rotations import is_rotation_group, rotations_of
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import are_unit, as_rows, check_weights, warn
@@ -43,6 +44,8 @@ def _geometry_of(space: Any, X: Any) -> Geometry:
                 f"PreShapeSpace({space.k_landmarks}, {space.ambient_dim})."
             )
         return Shapes(int(space.k_landmarks), int(space.ambient_dim))
+    if is_rotation_group(space):
+        return rotations_of(X, space.shape)
     if isinstance(space, int | float | np.number):
         raise TypeError(
             f"The first argument is the space, not a count. Write n_components={space}, "

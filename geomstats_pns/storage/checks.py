@@ -93,7 +93,8 @@ def _is_possible(part: Any) -> bool | np.bool_:
             is_whole = part.gains.shape + part.mean.shape == part.components.shape
             return is_whole and part.gains.min() >= 0 and _is_orthonormal(part.components.T)
         case TangentMap():
-            return part.base_point.shape == (part.n_inputs,) and _is_unit(part.base_point)
+            is_whole = part.base_point.shape == (part.n_inputs,)
+            return is_whole and _is_unit(part.base_point) and part.radius > 0
         case ShapeMap():
             is_posed = part.pose is None or _is_orthonormal(part.pose)
             return part.ambient_dim in (2, 3) and _is_unit(part.mean) and is_posed

@@ -12,8 +12,10 @@ from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
 
 from geomstats_pns import backend
 from geomstats_pns.geometry.manifolds import StableSphereMetric, bare_hypersphere
+from geomstats_pns.spaces import Adapter
+from geomstats_pns.spaces.rotations import is_rotation_group, rotation_group
 from geomstats_pns.storage.checks import check_part
-from geomstats_pns.storage.schema import RECORDS, name_of
+from geomstats_pns.storage.schema import ESTIMATORS, RECORDS, name_of
 from geomstats_pns.validation import check_memory
 
 _METRICS = {
@@ -49,6 +51,11 @@ class Encoder:
         if name := name_of(type(value), RECORDS):
             named = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"type": name} | self.encode_each(named)
+        if isinstance(value, Adapter) and (name := name_of(type(value), ESTIMATORS)):
+            parameters = self.encode_each(value.get_params())
+            return {"type": "Adapter", "name": name, "parameters": parameters}
+        if is_rotation_group(value):
+            return {"type": "SO(3)", "shape": self.encode(value.shape)}
         if isinstance(value, Manifold):
             return _encode_space(value)
         if isinstance(value, np.random.Generator):
@@ -90,6 +97,10 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return decode_each(node["items"], arrays)
         case "Hypersphere" | "PreShapeSpace":
             return _decode_space(node)
+        case "SO(3)":
+            return rotation_group(decode(node["shape"], arrays))
+        case "Adapter" if issubclass(kind := ESTIMATORS[node["name"]], Adapter):
+            return kind(**decode_each(node["parameters"], arrays))
         case "Generator":
             return np.random.Generator(_bit_generator(decode(node["state"], arrays)))
         case "RandomState":
@@ -121,7 +132,7 @@ def _encode_space(space: Manifold) -> dict[str, Any]:
     if not is_known or (metric is not None and metric_name is None):
         raise TypeError(
             "A file holds only a plain Hypersphere or PreShapeSpace, with its default metric or "
-            "StableSphereMetric."
+            "StableSphereMetric, or SpecialOrthogonal(3)."
         )
     if isinstance(space, Hypersphere):
         return {"type": "Hypersphere", "dim": int(space.dim), "metric": metric_name}

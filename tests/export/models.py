@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 from scipy.spatial.transform import Rotation
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -119,6 +120,8 @@ OTHERS = {
     "quaternions": (RotationToSphere(), axes),
     "rotation_matrices": (RotationToSphere(), lambda: rotations().as_matrix()),
     "rotation_vectors": (RotationToSphere(rotvec=True), lambda: rotations().as_rotvec()),
+    "rotations_tangent": (TangentPCA(SpecialOrthogonal(3), 2), lambda: rotations().as_matrix()),
+    "warps_pns": (PNS(WarpToSphere(), 2), warps),
     "warps": (WarpToSphere(), warps),
     "patches": (PatchProjection(7, feature_weight=np.linspace(0.1, 1, 24)), images),
     "patches_pipeline": (make_pipeline(PatchProjection(7), PNS(None, 2)), images),

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 from numpy.testing import assert_array_equal
 from scipy.spatial.transform import Rotation
 
-from geomstats_pns import PNS, FrechetMean, RotationToSphere, compare
-from geomstats_pns.backend import to_host
+from geomstats_pns import PNS, FrechetMean, RotationToSphere, TangentPCA, compare, load, save
+from geomstats_pns.backend import to_backend, to_host
 from tests.samples import close
 
 # Near a half turn, where the usual formulas for a matrix's quaternion break down.
@@ -47,6 +48,46 @@ def test_the_logarithms_cancel_at_the_mean(adapter, X):
     close(logs.mean(axis=0), 0, 1e-10)
     assert mean.variance_ == pytest.approx((logs**2).sum(axis=1).mean())
     assert (point.inv() * ROTATIONS.mean()).magnitude() < 0.01
+
+
+groups = pytest.mark.parametrize(
+    ("point_type", "X"), [("matrix", MATRICES), ("vector", ROTATIONS.as_rotvec())]
+)
+
+
+@groups
+def test_on_geomstats_group_all_is_measured_by_its_metric(point_type, X):
+    space = SpecialOrthogonal(3, point_type=point_type)
+    mean = FrechetMean(space).fit(X)
+    assert space.belongs(mean.estimate_)
+    distances = to_host(space.metric.dist(mean.estimate_, to_backend(X)))
+    assert mean.variance_ == pytest.approx(np.mean(distances**2))
+    model = TangentPCA(space).fit(X)
+    scores = model.transform(X)
+    close(np.linalg.norm(scores, axis=1), distances, 1e-8)
+    close(model.explained_variance_, scores.var(axis=0, ddof=1), 1e-12)
+    close(model.inverse_transform(scores), X, 1e-12)
+    pns = PNS(space, 1).fit(X)
+    removed = 1 - np.mean(pns.reconstruction_error(X) ** 2) / mean.variance_
+    close(pns.explained_variance_ratio_, removed, 1e-3)
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+def test_samples_spread_like_the_rotations(whiten):
+    model = TangentPCA(RotationToSphere(), whiten=whiten).fit(MATRICES)
+    spreads = [np.asarray(model.transform(X)).std(0) for X in (model.sample(4000, 0), MATRICES)]
+    np.testing.assert_allclose(*spreads, rtol=0.05)
+
+
+@groups
+def test_the_group_goes_into_files_and_comparisons(point_type, X, tmp_path):
+    space = SpecialOrthogonal(3, point_type=point_type)
+    save(model := PNS(space, 1).fit(X), tmp_path / "model.npz")
+    loaded = load(tmp_path / "model.npz")
+    close(loaded.fit_transform(X), model.transform(X), 0)
+    errors = compare(X, space, 1, methods=[TangentPCA(), TangentPCA(space)]).table["test_error"]
+    expected = compare(QUATERNIONS, RotationToSphere(), 1, methods=[TangentPCA()]).table
+    close(errors.to_numpy(), expected["test_error"][0], 1e-9)
 
 
 def test_scipys_rotations_are_read_as_matrices():
