@@ -1,8 +1,7 @@
 """Torus PCA: nested spheres of angles, or straight axes where those do better."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +24,7 @@ from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns
 from geomstats_pns.learning.summary import summarize
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.torus import AngleTransformer, Torus, lost_angles
-from geomstats_pns.spaces.torus_charts import Chart, column_centers, trial_rows
+from geomstats_pns.spaces.torus_charts import Angles, Chart, column_centers, trial_rows
 from geomstats_pns.spaces.wrapped import fit_axes, spheres_beat_axes
 from geomstats_pns.validation import check_choice
 
@@ -102,7 +101,7 @@ class TorusPCA(AngleTransformer, Reducer):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Choose the method, and fit it.
 
         Parameters
@@ -111,26 +110,26 @@ class TorusPCA(AngleTransformer, Reducer):
             Angles in any range.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : TorusPCA
         """
         check_choice("method", self.method, ("auto", "sphere", "wrapped"))
-        angles, precision = self._read_sample(X, min_rows=2)
-        (n_rows, dim), (period, middles) = angles.shape, self._range(angles)
+        angles, precision = self._read_sample(X, 2, sample_weight)
+        (n_rows, dim), (period, middles) = angles.rows.shape, self._range(angles)
         most = most_components(self.n_components, min(dim, n_rows - 1), dim)
         names = ("subsphere", "alpha", "tol", "max_iter", "random_state")
         options = {name: getattr(self, name) for name in names}
-        new_rule = partial(Rule, dim=dim, **options)
-        # Making a rule checks its parameters, even if wrapped PCA needs none.
-        new_rule()
+        rule = Rule(dim=dim, **options)
         means, spreads = column_centers(angles, period, "mean")
         centers = column_centers(angles, period, "gap")[0] if self.center == "gap" else means
         wrapped = WrappedMap(period, centers, middles)
 
         torus = Torus(period, middles, self.unit is not None)
-        if chart := self._choose_chart(angles, precision, wrapped, new_rule):
+        if chart := self._choose_chart(angles, precision, wrapped, rule):
             record = _fit_sphere(torus, chart, angles, PNS(**options), most)
         else:
             record = _fit_wrapped(torus, wrapped, angles, most, float(spreads.sum()))
@@ -138,15 +137,17 @@ class TorusPCA(AngleTransformer, Reducer):
             record = replace(record, chosen={"center": center, "order": None})
         model: Any = record.maps[0]
         count = chosen_components(self.n_components, most, record.variances.shares)
-        return self._commit(X, with_score_range(record.ending_with(model.truncate(count)), angles))
+        return self._commit(
+            X, with_score_range(record.ending_with(model.truncate(count)), angles.rows)
+        )
 
     def _choose_chart(
-        self, angles: Array, precision: float, wrapped: WrappedMap, new_rule: Callable[[], Rule]
+        self, angles: Angles, precision: float, wrapped: WrappedMap, rule: Rule
     ) -> Chart | None:
         """Return the map to the sphere, or None for wrapped PCA."""
         if self.method == "wrapped":
             return None
-        dim = angles.shape[1]
+        dim = angles.rows.shape[1]
         # None or a share may keep any number of components.
         count = int(self.n_components or 0)
         if 0 < count < dim:
@@ -156,12 +157,12 @@ class TorusPCA(AngleTransformer, Reducer):
             if self.method == "auto":
                 # A model with all its components must give back float32 angles too.
                 precision = float(np.finfo(np.float32).eps)
-        chart = self._best_chart(angles, precision, counts.start, new_rule)
+        chart = self._best_chart(angles, precision, counts.start, rule)
         if self.method == "sphere":
             if chart is None:
                 raise lost_angles(dim, 'Set method="auto", which keeps every angle.')
             return chart
-        if chart and spheres_beat_axes(chart.torus, wrapped, trial_rows(angles), counts, new_rule):
+        if chart and spheres_beat_axes(chart.torus, wrapped, trial_rows(angles), counts, rule):
             return chart
         return None
 
@@ -202,24 +203,27 @@ class TorusPCA(AngleTransformer, Reducer):
         return Report(title, [note, *report.parts])
 
 
-def _fit_sphere(torus: Torus, chart: Chart, angles: Array, pns: PNS, most: int) -> Record:
-    points = in_blocks(lambda block, _: chart.torus.forward(block), angles, chart.torus.n_outputs)
-    sample = Sample(torus, angles, (chart.torus,), read_sample(points, None).directions)
+def _fit_sphere(torus: Torus, chart: Chart, angles: Angles, pns: PNS, most: int) -> Record:
+    points = in_blocks(
+        lambda block, _: chart.torus.forward(block), angles.rows, chart.torus.n_outputs
+    )
+    directions = read_sample(points, None, sample_weight=angles.weights).directions
+    sample = Sample(torus, angles.rows, (chart.torus,), directions, angles.weights)
     record = fit_pns(sample, most, pns, pns.max_iter)
     model = TorusSpheres(chart.torus, record.nested_spheres)
     return replace(record, maps=(model,), chosen={"center": chart.center, "order": chart.order})
 
 
 def _fit_wrapped(
-    torus: Torus, wrapped: WrappedMap, angles: Array, most: int, frechet: float
+    torus: Torus, wrapped: WrappedMap, angles: Angles, most: int, frechet: float
 ) -> Record:
     model, variances = fit_axes(wrapped, angles)
     squares = in_blocks(
-        lambda rows, _: model.squared_errors(rows, range(1, most + 1)), angles, most
+        lambda rows, _: model.squared_errors(rows, range(1, most + 1)), angles.rows, most
     )
-    errors, total = np.sqrt(backend.to_host(squares.mean(0))), variances.sum()
+    errors, total = np.sqrt(angles.average(squares)), variances.sum()
     # Rows that differ only by rounding have no variance to share out.
     spread = Variances(
         variances, variances / (total or 1.0), errors, frechet * (frechet > LEAST_SPREAD**2)
     )
-    return Record(torus, (model,), n_samples=len(angles), variances=spread)
+    return Record(torus, (model,), n_samples=len(angles.rows), variances=spread)

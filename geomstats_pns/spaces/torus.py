@@ -1,9 +1,8 @@
 """Rows of angles to the sphere and back."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -20,13 +19,14 @@ from geomstats_pns.geometry.circle import circle_mean, wrap
 from geomstats_pns.geometry.torus import WrappedMap, to_range, torus_dist
 from geomstats_pns.spaces import torus_charts, units
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.torus_charts import Chart, best_chart, keeps_angles
+from geomstats_pns.spaces.torus_charts import Angles, Chart, best_chart, keeps_angles
 from geomstats_pns.validation import (
     as_rows,
     check_choice,
     check_finite,
     check_integer,
     check_memory,
+    check_weights,
     column_names,
 )
 
@@ -96,8 +96,10 @@ class AngleTransformer(MapTransformer):
     center: str
     order: str
 
-    def _read_sample(self, X: Any, min_rows: int = 1) -> tuple[Array, float]:
-        """Return checked float64 angles as one array of the backend, and the precision of ``X``."""
+    def _read_sample(
+        self, X: Any, min_rows: int = 1, sample_weight: Any = None
+    ) -> tuple[Angles, float]:
+        """Return the rows that have a weight, and the precision of ``X``."""
         units.period_of(self.unit, "radians")
         check_choice("center", self.center, ("auto", *torus_charts.CENTERS))
         check_choice("order", self.order, ("auto", *torus_charts.ORDERS))
@@ -106,23 +108,25 @@ class AngleTransformer(MapTransformer):
             raise ValueError(f"X has {rows.shape[1]} angles a row; the most is {MAX_ANGLES}.")
         angles = _in_memory(rows)
         _check_angles(angles, 0, self.unit is not None, column_names(X))
-        return angles, float(backend.finfo(rows).eps)
+        weights = check_weights(sample_weight, len(angles), min_rows=min_rows)
+        kept = Angles(angles) if weights is None else Angles(angles, weights).take(weights > 0)
+        return kept, float(backend.finfo(rows).eps)
 
-    def _range(self, angles: Array) -> tuple[float, np.ndarray]:
+    def _range(self, angles: Angles) -> tuple[float, np.ndarray]:
         """Return a full turn, and the middle of the turn that each column is written in."""
         period = units.period_of(self.unit, "radians")
-        low, high = units.extremes(angles)
+        low, high = units.extremes(angles.rows)
         return period, units.range_middles(low, high, period, self.range_start)
 
     def _best_chart(
-        self, angles: Array, precision: float, n_components: int, new_rule: Callable[[], Rule]
+        self, angles: Angles, precision: float, n_components: int, rule: Rule
     ) -> Chart | None:
         """Return the variant with the least error on the torus, of those that lose no angle."""
         with backend.undisturbed():
             charts = torus_charts.list_charts(angles, *self._range(angles), self.center, self.order)
-            charts = [each for each in charts if keeps_angles(each.torus, angles, precision)]
+            charts = [each for each in charts if keeps_angles(each.torus, angles.rows, precision)]
             sample = torus_charts.trial_rows(angles)
-            return best_chart(charts, sample, n_components, new_rule) if charts else None
+            return best_chart(charts, sample, n_components, rule) if charts else None
 
     @property
     def center_(self) -> str:
@@ -237,12 +241,10 @@ class TorusToSphere(AngleTransformer, Adapter):
         self : TorusToSphere
         """
         angles, precision = self._read_sample(X)
-        dim = angles.shape[1]
+        dim = angles.rows.shape[1]
         count = check_integer("n_components", self.n_components, 1, dim)
-        new_rule = partial(Rule, self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
-        # Making a rule checks its parameters, even if there turns out to be nothing to compare.
-        new_rule()
-        if (chart := self._best_chart(angles, precision, count, new_rule)) is None:
+        rule = Rule(self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
+        if (chart := self._best_chart(angles, precision, count, rule)) is None:
             raise lost_angles(dim, "Use TorusPCA, which keeps every angle.")
         torus = Torus(chart.torus.period, chart.torus.middles, self.unit is not None)
         chosen = {"center": chart.center, "order": chart.order}

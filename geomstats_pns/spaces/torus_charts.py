@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import geomstats.backend as gs
@@ -36,13 +35,34 @@ class Chart:
     torus: TorusMap
 
 
-def column_centers(angles: Array, period: float, kind: str) -> tuple[np.ndarray, np.ndarray]:
+@dataclass(frozen=True, eq=False)
+class Angles:
+    """Checked float64 rows of angles and, if they have any, their positive weights."""
+
+    rows: Array
+    weights: np.ndarray | None = None
+
+    def take(self, index: Array) -> "Angles":
+        """Return some of the rows."""
+        weights = None if self.weights is None else self.weights[backend.to_host(index)]
+        return Angles(self.rows[index], weights)
+
+    def average(self, values: Array) -> np.ndarray:
+        """Return the weighted mean of a value, or of a row of values, for each row."""
+        return np.average(backend.to_host(values), axis=0, weights=self.weights)
+
+
+def column_centers(angles: Angles, period: float, kind: str) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's centre in its own unit, and its mean squared radians from there."""
     centers, spreads = [], []
-    for column in angles.T:
+    for column in angles.rows.T:
         radians = wrap(column * (math.tau / period))
-        centers.append(float(circle_mean(radians)[0]) if kind == "mean" else _opposite_gap(radians))
-        spreads.append(float((wrap(radians - centers[-1]) ** 2).mean()))
+        centers.append(
+            float(circle_mean(radians, angles.weights)[0])
+            if kind == "mean"
+            else _opposite_gap(radians)
+        )
+        spreads.append(angles.average(wrap(radians - centers[-1]) ** 2))
     return np.array(centers) * (period / math.tau), np.array(spreads)
 
 
@@ -55,7 +75,7 @@ def _opposite_gap(radians: Array) -> float:
 
 
 def list_charts(
-    angles: Array, period: float, middles: np.ndarray, center: str, order: str
+    angles: Angles, period: float, middles: np.ndarray, center: str, order: str
 ) -> list[Chart]:
     """Return the variants that ``center`` and ``order`` allow; ``"auto"`` allows both."""
     kinds = CENTERS if center == "auto" else (center,)
@@ -83,32 +103,34 @@ def keeps_angles(torus: TorusMap, angles: Array, precision: float) -> bool:
     return float(in_blocks(rings, angles, None).min()) >= math.sqrt(precision)
 
 
-def trial_rows(angles: Array) -> Array:
+def trial_rows(angles: Angles) -> Angles:
     """Return a sample that does not depend on the order of the rows."""
-    if len(angles) <= MOST_TRIAL_ROWS:
+    rows = angles.rows
+    if len(rows) <= MOST_TRIAL_ROWS:
         return angles
-    # Evenly spaced ranks along a direction in which distinct rows do not tie.
-    direction = backend.like(np.random.default_rng(0).uniform(1, 2, angles.shape[1]), angles)
-    ranks = np.linspace(0, len(angles) - 1, MOST_TRIAL_ROWS).astype(int)
-    return angles[backend.argsort(angles @ direction)[ranks]]
+    ranks = np.linspace(0, len(rows) - 1, MOST_TRIAL_ROWS).astype(int)
+    return angles.take(order_by_value(rows)[ranks])
 
 
-def best_chart(
-    charts: list[Chart], angles: Array, n_components: int, new_rule: Callable[[], Rule]
-) -> Chart:
+def order_by_value(rows: Array) -> Array:
+    """Return the order of the rows along a direction in which distinct ones do not tie."""
+    direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
+    return backend.argsort(rows @ backend.like(direction, rows))
+
+
+def best_chart(charts: list[Chart], angles: Angles, n_components: int, rule: Rule) -> Chart:
     """Return the first variant whose PNS leaves the least error on the torus."""
-    if len(charts) == 1 or min(len(angles) - 1, angles.shape[1]) <= n_components:
+    n_rows, dim = angles.rows.shape
+    if len(charts) == 1 or min(n_rows - 1, dim) <= n_components:
         return charts[0]
-    errors = np.array([_error(chart.torus, angles, n_components, new_rule()) for chart in charts])
+    models = (fit_spheres(chart.torus, angles, n_components, rule) for chart in charts)
+    errors = np.sqrt([angles.average(model.errors(angles.rows) ** 2) for model in models])
     return charts[int(np.argmax(errors <= errors.min() + _TIE))]
 
 
-def fit_spheres(torus: TorusMap, angles: Array, n_components: int, rule: Rule) -> TorusSpheres:
+def fit_spheres(torus: TorusMap, angles: Angles, n_components: int, rule: Rule) -> TorusSpheres:
     """Return the first components of PNS through this map."""
-    data = read_directions(split(torus.forward(angles)), torus.n_outputs)
+    points = split(torus.forward(angles.rows)).weighted(angles.weights)
+    data = read_directions(points, torus.n_outputs)
     spheres = fit_nested(data.rows, find_span(data, "auto", n_components), rule).spheres()
     return TorusSpheres(torus, spheres.truncate(n_components))
-
-
-def _error(torus: TorusMap, angles: Array, n_components: int, rule: Rule) -> float:
-    return math.sqrt((fit_spheres(torus, angles, n_components, rule).errors(angles) ** 2).mean())

@@ -70,9 +70,9 @@ def test_the_variant_chosen_has_the_least_error_on_the_torus(angles, n_component
 
 def test_the_rows_that_the_variants_are_tried_on_ignore_row_order(rng):
     angles = rng.uniform(0, 6, (torus_charts.MOST_TRIAL_ROWS + 500, 2))
-    sample = torus_charts.trial_rows(angles)
+    sample = torus_charts.trial_rows(torus_charts.Angles(angles)).rows
     assert len(sample) == torus_charts.MOST_TRIAL_ROWS
-    assert_allclose(torus_charts.trial_rows(angles[::-1]), sample)
+    assert_allclose(torus_charts.trial_rows(torus_charts.Angles(angles[::-1])).rows, sample)
 
 
 def test_distance_and_variance_are_those_of_the_flat_torus():
