@@ -15,7 +15,7 @@ from geomstats_pns.spaces import ShapeToSphere
 from geomstats_pns.spaces.places import Places
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.torus import Torus
-from geomstats_pns.validation import check_integer
+from geomstats_pns.validation import check_integer, is_lazy
 
 
 def list_steps(model: Any) -> list[Any]:
@@ -69,7 +69,7 @@ def _landmarks(adapter: ShapeToSphere, reducer: Any, scores: np.ndarray) -> np.n
 
 def in_memory(X: Any) -> Any:
     """Return ``X``, unless drawing it would compute a Dask array of any size."""
-    if backend.is_dask(X):
+    if is_lazy(X):
         raise TypeError("Pass rows that are in memory, such as X[::100].compute().")
     return X
 

@@ -20,7 +20,7 @@ def axis_mean(
     """Return the axis of least mean squared angle to unit vectors. ``weights`` sum to one.
 
     Rows that lie within 45 degrees of one axis have one mean, which is the only critical point
-    there (Afsari 2011). Only without that proof are other starts tried.
+    there. Only without that proof are other starts tried.
     """
     starts = start[None]
     if abs(points @ start)[weights > 0].min() <= math.cos(math.pi / 4):
