@@ -129,6 +129,6 @@ def test_degrees_are_not_silently_read_as_radians(angles):
             method(np.degrees(angles))
 
 
-@parametrize_with_checks([TorusPCA(unit="radians")])
+@parametrize_with_checks([TorusPCA(1, unit="radians")])
 def test_it_is_a_scikit_learn_transformer(estimator, check):
     check(estimator)
