@@ -53,7 +53,7 @@ def test_the_api_page_has_every_public_name(module):
 
 
 def test_the_guide_explains_every_column_of_the_levels():
-    named = re.findall(r"`(\w+)`", (ROOT / "docs/pns.md").read_text(encoding="utf-8"))
+    named = re.findall(r"`(\w+)`", (ROOT / "docs/great-or-small.md").read_text(encoding="utf-8"))
     assert set(PNS().fit(util.circular_data(random_state=0)).levels_) <= set(named)
 
 
