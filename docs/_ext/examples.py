@@ -12,6 +12,7 @@ import contextlib
 import io
 import re
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType
@@ -55,9 +56,15 @@ def illustrate(text: str, path: Path, root: Path) -> str:
                 if mark["caption"]:
                     parts.append(_figure(mark["caption"], root, f"{path.stem}-{number}.png"))
                 else:
-                    parts.append(f"\n\n```text\n{printed.getvalue().rstrip()}\n```")
+                    parts.append(f"\n\n```text\n{_wrapped(printed.getvalue())}\n```")
             plt.close("all")
     return "".join([*parts, text[start:]])
+
+
+def _wrapped(printed: str) -> str:
+    """Break long sentences, such as an error's, to fit the page. Rows of tables stay whole."""
+    lines = printed.rstrip().splitlines()
+    return "\n".join(line if "  " in line else textwrap.fill(line, 100) for line in lines)
 
 
 def _figure(caption: str, root: Path, name: str) -> str:
