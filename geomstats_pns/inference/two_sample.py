@@ -11,6 +11,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.comparison.labels import read_labels
 from geomstats_pns.inference import statistics
+from geomstats_pns.inference.circles import pns_statistic
 from geomstats_pns.inference.permutations import LEVEL, UNEVEN, null_distribution, p_value
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.learning.report import Report, formatted
@@ -19,7 +20,7 @@ from geomstats_pns.validation import abridged, as_generator, check_choice, check
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_STATISTICS = {
+_TANGENT_STATISTICS = {
     "goodall": statistics.goodall,
     "hotelling": statistics.hotelling,
     "james": statistics.james,
@@ -49,10 +50,11 @@ def two_sample_test(
         The group of each row: any two values.
     space : manifold or adapter, optional
         Where the data lie. Without it, rows of any length are read as directions.
-    statistic : {"goodall", "hotelling", "james"}, default="goodall"
+    statistic : {"goodall", "hotelling", "james", "pns"}, default="goodall"
         ``"goodall"`` weighs all directions alike, and works with few rows. ``"hotelling"`` weighs
         them by the pooled covariance, and ``"james"`` by each group's own. These three work in the
-        tangent space at the mean of all rows.
+        tangent space at the mean of all rows. ``"pns"`` is for data along an arc: it compares
+        the groups' principal circles and PNS means.
     n_resamples : int, default=9999
         How many times to shuffle. The least p-value is ``1 / (1 + n_resamples)``.
     random_state : int, Generator, RandomState or None, default=0
@@ -70,11 +72,14 @@ def two_sample_test(
     >>> two_sample_test(points, points[:, 0] > points[:, 0].mean()).pvalue
     0.0001
     """
-    check_choice("statistic", statistic, tuple(_STATISTICS))
+    check_choice("statistic", statistic, (*_TANGENT_STATISTICS, "pns"))
     n_resamples, rng = check_integer("n_resamples", n_resamples, 1), as_generator(random_state)
     tangent = TangentSample.read(X, space)
     codes, names = _read_groups(labels, len(tangent.coordinates))
-    chosen = _STATISTICS[statistic](tangent.coordinates)
+    if statistic == "pns":
+        chosen = pns_statistic(tangent, np.bincount(codes).min())
+    else:
+        chosen = _TANGENT_STATISTICS[statistic](tangent.coordinates)
     labelling = (codes == codes[0]).astype(np.float64)
     observed = chosen.of(labelling[None])[0]
     null = null_distribution(chosen.of, labelling, n_resamples, chosen.n_entries, rng)
