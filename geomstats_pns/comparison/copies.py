@@ -1,7 +1,5 @@
 """Rows that repeat one another, exactly or nearly, and so count as one observation."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -10,7 +8,6 @@ from scipy.spatial import KDTree
 from sklearn.utils import gen_batches
 
 from geomstats_pns.backend import Array
-from geomstats_pns.validation import as_floats
 
 # Near copies are a few rows with a gap round them: all others are this many times as far. Rows
 # along a curve have no such gap. In few dimensions it must be wider, to be this rare by chance.
@@ -22,18 +19,18 @@ _SEARCHED_COLUMNS = 8
 _BLOCK_ROWS, _PROBED_ROWS = 2**14, 200
 
 
-def sets_of_copies(raw: Any, points: Array) -> np.ndarray:
-    """Return a number per row, shared by identical raw rows and by near copies among the points."""
-    exact = pd.factorize(_fingerprints(raw))[0]
+def sets_of_copies(rows: Array, points: Array) -> np.ndarray:
+    """Return a number per row, shared by identical rows and by near copies among the points."""
+    exact = sets_of_equals(rows)
     distinct = np.unique(exact, return_index=True)[1]
     return _near_copies(_few_columns(points)[distinct])[exact]
 
 
-def _fingerprints(rows: Any) -> np.ndarray:
-    if not sparse.issparse(rows):
-        rows = as_floats(rows).reshape(len(rows), -1)
+def sets_of_equals(rows: Array) -> np.ndarray:
+    """Return a number per row, shared by identical rows."""
     # A matrix product may round equal rows differently, by their place in the matrix.
-    return (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
+    sums = (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
+    return pd.factorize(sums)[0]
 
 
 def _few_columns(points: Array) -> np.ndarray:
@@ -48,7 +45,7 @@ def _near_copies(points: np.ndarray) -> np.ndarray:
     most = min(_MOST_COPIES, int(_LARGEST_SHARE * n_points))
     if most < 2:
         return np.arange(n_points)
-    gap = max(_LEAST_GAP, _CHANCE ** (-1 / (width - 1)))
+    gap = max(_LEAST_GAP, _CHANCE ** (-1 / max(width - 1, 1)))
     tree, links = KDTree(points), [np.empty((2, 0), int)]
     # Far rows have wide gaps round them anyway, so copies must also be near by the usual standard.
     reach = np.median(tree.query(points[:: n_points // _PROBED_ROWS + 1], [most + 1])[0])

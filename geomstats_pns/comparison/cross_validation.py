@@ -7,15 +7,17 @@ import numpy as np
 from sklearn import config_context
 
 from geomstats_pns import backend
-from geomstats_pns.comparison.folds import Fold, independent_units, make_folds
+from geomstats_pns.comparison.folds import Fold, HeldOut, independent_units, make_folds
 from geomstats_pns.comparison.means import distances_between, find_means
 from geomstats_pns.comparison.methods import named_methods
 from geomstats_pns.comparison.records import cross_validate, error_table, y_table
 from geomstats_pns.comparison.result import Comparison
-from geomstats_pns.comparison.sample import read
+from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.comparison.target import Target
 from geomstats_pns.comparison.uniformity import uniformity_p_value
 from geomstats_pns.comparison.verdict import judge
+from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import as_generator, check_integer, held_warnings, warn
 
 # Errors that differ by less than this share of the data's spread, or by rounding, are equal.
@@ -32,23 +34,24 @@ def compare(
     raw_methods: Any = None,
     cv: Any = 5,
     groups: Any = None,
+    sample_weight: Any = None,
     random_state: Any = 0,
 ) -> Comparison:
     """Find out which method reconstructs held-out rows best, and whether its lead is real.
 
     Each method is fitted once per fold. Its error with ``k`` components is the geodesic distance
-    from a row to the inverse of its first ``k`` scores, put back on the sphere.
+    from a row to the inverse of its first ``k`` scores, put back on the space.
 
     Parameters
     ----------
     X : array-like, shape=[n_samples, n_features]
-        Points in rows: an array, frame, tensor or sparse matrix. With an adapter or a
-        ``PreShapeSpace``, the raw data.
-    space : Hypersphere, PreShapeSpace or adapter, optional
+        Points in rows: an array, frame, tensor or sparse matrix. With an adapter, the raw data;
+        with a manifold, its points.
+    space : manifold or adapter, optional
         Where the data lie. Without it, rows of any length are read as directions. An adapter is
         fitted anew on each fold, and errors are then in the geometry of the raw data.
     n_components : int, optional
-        Compare every count from 1 to this one. On a sphere of dimension ``d`` the default is
+        Compare every count from 1 to this one. In a space of dimension ``d`` the default is
         ``min(3, d - 1)``, and at least 1.
     y : array-like, shape=[n_samples], optional
         What a later step is to predict. Each method's coordinates are then also scored by a
@@ -59,7 +62,8 @@ def compare(
         in order of importance. Copies are fitted, with ``n_components`` replaced. The default is
         Euclidean PCA, tangent PCA, exact PGA, great-sphere PNS and PNS, with log-ratio PCA for
         compositions and wrapped PCA for angles. A method is given the adapter's unit vectors,
-        unless it has an adapter of its own.
+        unless it has an adapter of its own. On a manifold that is no sphere, the default is
+        Euclidean PCA and tangent PCA.
     raw_methods : list or dict of estimators, optional
         Further methods, which are given the raw rows and must give raw rows back.
     cv : int, splitter or iterable, default=5
@@ -68,6 +72,9 @@ def compare(
         Labels of rows that are not independent, such as repeated measures of one subject. A group
         stays within one of ``cv`` folds, and counts once when the noise is judged. By default,
         each set of identical or nearly identical rows is a group.
+    sample_weight : array-like, shape=[n_samples], optional
+        How much each row counts, in every fit and in every error and score. Each method must take
+        ``sample_weight``. A row of zero weight is left out.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the folds, and the subsample of the test for uniformity.
 
@@ -88,44 +95,56 @@ def compare(
     """
     rng = as_generator(random_state)
     # Every fold would repeat a warning, so they are held back and each is given once.
-    with held_warnings() as held, config_context(transform_output="default"):
-        sample = read(X, space)
-        target = None if y is None else Target.read(y, sample.points.shape[0])
+    with (
+        held_warnings() as held,
+        config_context(transform_output="default", enable_metadata_routing=False),
+    ):
+        sample = Sample.read(X, space, sample_weight)
+        target = None if y is None else Target.read(y, sample.rows.shape[0], sample.weights)
         values = None if target is None else target.values
         units = independent_units(groups, sample, values if target and target.n_classes else None)
         folds = make_folds(cv, sample, values, units, groups is not None, rng)
-        count = _count(n_components, sample.dim, folds)
+        count = _count(n_components, sample.geometry.dim, folds)
         named = named_methods(methods, raw_methods, sample, count)
         records = cross_validate(named, sample, folds, count, target)
         means, variance = find_means(sample)
     for message, category in held.items():
         warn(message, category)
 
-    held_out = {name: np.hstack(record.test_squares) for name, record in records.items()}
-    held_out_units = units[np.concatenate([test for _, test in folds])]
+    held_out = HeldOut.of(folds, units, sample)
+    squares = {name: np.hstack(record.test_squares) for name, record in records.items()}
     negligible = _NEGLIGIBLE * math.sqrt(variance) + _ROUNDING
-    verdicts = {
-        index + 1: judge(
-            {name: held_out[name][index] for name in records}, held_out_units, negligible
-        )
-        for index in range(count)
-    }
-    where = f"points on S^{sample.dim}"
-    if sample.adapter is not None:
-        where = f"rows through {type(sample.adapter).__name__}, in their own geometry"
+    points = "unit vectors" if sample.is_on_sphere else "flat rows"
     return Comparison(
-        table=error_table(records, variance if variance > _ROUNDING**2 else math.nan),
-        verdicts=verdicts,
+        table=error_table(records, held_out, variance if variance > _ROUNDING**2 else math.nan),
+        verdicts={
+            index + 1: judge({name: squares[name][index] for name in records}, held_out, negligible)
+            for index in range(count)
+        },
         variance=variance,
-        means={name: backend.to_backend(mean) for name, mean in means.items()},
+        means={
+            name: backend.to_backend(sample.geometry.restore(mean)) for name, mean in means.items()
+        },
         mean_distances=distances_between(means, sample),
         uniformity_p_value=uniformity_p_value(sample, rng),
-        inputs={name: "raw rows" if named[name].takes_raw else "unit vectors" for name in named},
+        inputs={name: "raw rows" if named[name].takes_raw else points for name in named},
         groups=units,
-        y_table=None if target is None else y_table(records, target, held_out_units),
+        y_table=None if target is None else y_table(records, target, held_out),
         y_description="" if target is None else target.describe(),
-        title=f"Comparison of {len(units)} {where}, over {len(folds)} fold{'s' * (len(folds) > 1)}",
+        unit="rad" if sample.is_on_sphere or isinstance(space, Adapter) else "",
+        title=_title(sample, len(folds)),
     )
+
+
+def _title(sample: Sample, n_folds: int) -> str:
+    what = f"points of {type(sample.space).__name__}"
+    if isinstance(sample.geometry, Sphere):
+        what = f"points on S^{sample.geometry.dim}"
+    elif isinstance(sample.space, Adapter):
+        what = f"rows through {type(sample.space).__name__}, in their own geometry"
+    n_rows = sample.checked.n_rows
+    weighted = "" if sample.weights is None else "weighted "
+    return f"Comparison of {n_rows} {weighted}{what}, over {n_folds} fold{'s' * (n_folds > 1)}"
 
 
 def _count(n_components: Any, dim: int, folds: list[Fold]) -> int:

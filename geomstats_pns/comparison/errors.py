@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +13,10 @@ from sklearn.utils import gen_batches
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.comparison.methods import Method, library
+from geomstats_pns.comparison.methods import Method, library, weight_options
 from geomstats_pns.comparison.sample import Sample, take
 from geomstats_pns.core.record import has_record, record_of
+from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import SpanningMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.pns import PNS
@@ -24,7 +24,6 @@ from geomstats_pns.learning.scikit_pns import IntrinsicPNS
 
 _BLOCK_ENTRIES = 2**18
 _SPARSE_BLOCK_ROWS = 2**14
-
 
 Block = tuple[np.ndarray, list[np.ndarray]]
 """The scores of some rows, and their errors with each count of components."""
@@ -59,17 +58,19 @@ def _unit_vectors(spheres: NestedSpheres, scores: np.ndarray) -> np.ndarray:
 
 def fit_and_measure(method: Method, sample: Sample, train: np.ndarray, count: int) -> Fit:
     """Fit a copy of a method to the training rows, and apply it to all rows."""
-    model, is_raw = clone(method.estimator, safe=False), method.takes_raw
-    rows = take(sample.raw, train) if is_raw else _as_input(sample.points[train], model)
+    model = clone(method.estimator, safe=False)
+    given = sample.raw if method.takes_raw else sample.points
+    rows = _as_input(take(given, train), model)
+    options = weight_options(model, sample.weights_of(train))
     start = time.perf_counter()
-    model.fit(rows)
+    model.fit(rows, **options)
     seconds = time.perf_counter() - start
 
-    frozen_map = record_of(model).maps[-1] if has_record(model) else None
-    if sample.adapter is None and isinstance(frozen_map, SpanningMap):
-        blocks = _angles(frozen_map, sample.points, count)
+    maps = record_of(model).maps if has_record(model) else ()
+    if sample.maps == () and len(maps) == 1 and isinstance(maps[0], SpanningMap):
+        blocks = _angles(maps[0], sample.points, count)
     else:
-        blocks = _round_trip_errors(model, sample, count, is_raw)
+        blocks = _round_trip_errors(model, sample, count, method.takes_raw)
     scores, errors = zip(*blocks, strict=True)
     squares = np.square(np.concatenate(errors, axis=1), dtype=np.float64)
     if not np.isfinite(squares).all():
@@ -77,7 +78,7 @@ def fit_and_measure(method: Method, sample: Sample, train: np.ndarray, count: in
     return Fit(model, seconds, np.concatenate(scores, dtype=np.float64), squares)
 
 
-def _as_input(rows: Array, model: Any) -> Array:
+def _as_input(rows: Any, model: Any) -> Any:
     """Return rows as a model wants them. Other libraries get a float64 copy to overwrite."""
     if library(model) == "geomstats_pns":
         return rows
@@ -105,25 +106,35 @@ def _dense_parts(points: Array) -> Iterator[slice]:
 
 
 def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[Block]:
-    """Yield our own models' errors for each block of rows. Sparse rows stay sparse."""
+    """Yield our own models' errors for each block of rows. Sparse rows stay sparse.
+
+    All reconstructions lie in the span of a few atoms. So a row is reduced once, to its part in
+    that span and the length of the rest, and each count is measured in those few columns.
+    """
+    atoms = frozen_map.expand(np.zeros((1, frozen_map.n_outputs)))[1]
+    span, atoms_within = np.linalg.qr(atoms.T)
+    atoms_within = np.pad(atoms_within.T, [(0, 0), (0, 1)])
     sparse_parts = gen_batches(points.shape[0], _SPARSE_BLOCK_ROWS)
     for part in sparse_parts if sparse.issparse(points) else _dense_parts(points):
         block = points[part].astype(np.float64, copy=False)
-        scores = frozen_map.forward(block)
-        yield scores, [frozen_map.angles_to(block, kept) for kept in _leading(scores, count)]
+        scores, within = frozen_map.forward(block), block @ span
+        if sparse.issparse(block):
+            rest = (backend.squared_norms(block) - backend.squared_norms(within)).clip(0)
+        else:
+            rest = backend.squared_norms(block - within @ span.T)
+        reduced = sphere.normalize(np.column_stack([within, np.sqrt(rest)]))
+        back = (frozen_map.expand(kept)[0] @ atoms_within for kept in _leading(scores, count))
+        yield scores[:, :count], [sphere.dist(reduced, sphere.normalize(each)) for each in back]
 
 
 def _round_trip_errors(model: Any, sample: Sample, count: int, is_raw: bool) -> Iterator[Block]:
     """Yield any model's errors for each block of rows, from its public methods alone."""
-    for part in _dense_parts(sample.points):
-        raw = take(sample.raw, part)
-        # A copy, since the method may overwrite it.
-        block = deepcopy(raw) if is_raw else _as_input(sample.points[part].astype(float), model)
-        scores = backend.to_host(model.transform(block))
+    to_rows = sample.rows_from_raw if is_raw else sample.rows_from_points
+    for part in _dense_parts(sample.rows):
+        block = take(sample.raw if is_raw else sample.points, part).astype(np.float64)
+        scores = backend.to_host(model.transform(_as_input(block, model)))
         errors = []
         for kept in _leading(scores, count):
             back = backend.to_host(model.inverse_transform(_as_input(kept, model)))
-            errors.append(
-                sample.distance(raw, sample.valid(back) if is_raw else sample.to_raw(back))
-            )
+            errors.append(sample.distances(part, to_rows(back)))
         yield scores[:, :count], errors

@@ -20,11 +20,13 @@ class LogRatioPCA(BaseEstimator):
     def __init__(self, n_components: int | None = None) -> None:
         self.n_components = n_components
 
-    def fit(self, X: Any) -> Self:
+    def fit(self, X: Any, sample_weight: Any = None) -> Self:
         """Find the principal axes of the log-ratios."""
         shares = _shares(X)
         self.zero_ = shares[shares > 0].min() / 2
-        self.pca_ = PCA(self.n_components).fit(self._log_ratios(shares))
+        self.pca_ = PCA(self.n_components).fit(
+            self._log_ratios(shares), sample_weight=sample_weight
+        )
         return self
 
     def transform(self, X: Any) -> np.ndarray:

@@ -5,7 +5,6 @@ import pandas as pd
 
 from geomstats_pns import backend
 from geomstats_pns.comparison.sample import Sample
-from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pns import PNS
 
 # An average this short is rounding, and points nowhere.
@@ -13,26 +12,23 @@ _NO_DIRECTION = 1e-12
 
 
 def find_means(sample: Sample) -> tuple[dict[str, np.ndarray], float]:
-    """Return the means of all rows as raw data, and the Fréchet variance in the data's geometry."""
-    points = sample.points
-    frechet = FrechetMean().fit(points)
-    vectors = {
-        "Fréchet": backend.to_host(frechet.estimate_),
-        "PNS": backend.to_host(PNS(n_components=1).fit(points).mean_),
-        "Euclidean": np.asarray(points.mean(axis=0, dtype=np.float64)),
-    }
-    means = {
-        name: sample.to_raw(vector[None])[0]
-        for name, vector in vectors.items()
-        if np.linalg.norm(vector) > _NO_DIRECTION
-    }
-    variance = frechet.variance_ if sample.adapter is None else sample.adapter.variance(sample.raw)
-    return means, variance
+    """Return the means of all rows as flat rows, and the Fréchet variance."""
+    with backend.undisturbed():
+        frechet = sample.geometry.mean(sample.checked)
+    means, points = {"Fréchet": frechet.point}, sample.points
+    if sample.is_on_sphere:
+        weights = np.ones(points.shape[0]) if sample.weights is None else sample.weights
+        pns = PNS(n_components=1).fit(points, sample_weight=sample.weights)
+        vectors = {"PNS": backend.to_host(pns.mean_), "Euclidean": weights @ points / weights.sum()}
+        for name, vector in vectors.items():
+            if np.linalg.norm(vector) > _NO_DIRECTION:
+                means[name] = sample.rows_from_points(vector[None])[0]
+    return means, float(frechet.variance)
 
 
 def distances_between(means: dict[str, np.ndarray], sample: Sample) -> pd.DataFrame:
     """Return the table of distances between the means."""
-    raw = np.array(list(means.values()))
-    distances = np.array([sample.distance(raw, mean[None]) for mean in raw])
+    rows = np.array(list(means.values()))
+    distances = np.array([sample.geometry.distance(rows, mean[None]) for mean in rows])
     np.fill_diagonal(distances, 0)
     return pd.DataFrame(distances, list(means), list(means))

@@ -5,13 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from geomstats.geometry.pre_shape import PreShapeSpace
+import numpy as np
+from geomstats.geometry.hypersphere import Hypersphere
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from geomstats_pns.comparison.log_ratio import LogRatioPCA
 from geomstats_pns.comparison.sample import Sample
+from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.pns import PNS
@@ -19,14 +22,14 @@ from geomstats_pns.learning.scikit_pns import ExtrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.compositions import CompositionToSphere
-from geomstats_pns.spaces.rotations import is_rotation_group
+from geomstats_pns.spaces.compositions import Compositions
+from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.spaces.torus import AngleTransformer, TorusToSphere
 
 
 @dataclass(frozen=True)
 class Method:
-    """An unfitted estimator, and whether it is given the raw rows in place of unit vectors."""
+    """An unfitted estimator, and whether it is given the raw rows in place of the points."""
 
     estimator: Any
     takes_raw: bool
@@ -41,29 +44,57 @@ def named_methods(methods: Any, raw_methods: Any, sample: Sample, count: int) ->
     seen: Counter[str] = Counter()
     named = {}
     for index, (name, estimator) in enumerate(listed + marked):
-        takes_raw = index >= len(listed) or _brings_its_adapter(estimator)
-        if takes_raw and sample.adapter is None:
+        copy = _with_count(estimator, count)
+        if not sample.is_on_sphere and getattr(copy, "space", False) is None:
+            # Without a space, it would read these rows as directions.
+            copy.space = sample.space
+        takes_raw = index >= len(listed) or _brings_its_space(copy)
+        if takes_raw and isinstance(sample.geometry, Sphere):
             raise ValueError(f"{name} takes raw data, so pass its adapter as compare's space too.")
         seen[name] += 1
-        unique = name if seen[name] == 1 else f"{name} ({seen[name]})"
-        named[unique] = Method(_with_count(estimator, count), takes_raw)
+        named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = Method(copy, takes_raw)
     return named
 
 
+def weight_options(estimator: Any, weights: np.ndarray | None) -> dict[str, np.ndarray]:
+    """Return the arguments of ``fit`` that give the weights to every step that takes them."""
+    if weights is None:
+        return {}
+    if not has_fit_parameter(_reducer(estimator), "sample_weight"):
+        raise TypeError(
+            f"{type(_reducer(estimator)).__name__} takes no sample_weight, so it cannot be "
+            "compared with weights. Leave out that method, or the weights."
+        )
+    # With a mean of one, they do not change the strength of a method's own penalty.
+    return dict.fromkeys(_weight_parameters(estimator), weights / weights.mean())
+
+
+def _weight_parameters(estimator: Any) -> list[str]:
+    if isinstance(estimator, Pipeline):
+        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
+        return [f"{name}__{each}" for name, step in steps for each in _weight_parameters(step)]
+    return ["sample_weight"] if has_fit_parameter(estimator, "sample_weight") else []
+
+
 def _defaults(sample: Sample) -> dict[str, Any]:
-    """Return the methods on the sphere, after the usual one for this kind of data."""
-    usual: dict[str, Any] = {}
-    if isinstance(sample.adapter, CompositionToSphere) and not sparse.issparse(sample.raw):
-        usual["Log-ratio PCA"] = LogRatioPCA()
-    if isinstance(sample.adapter, TorusToSphere):
-        usual["Wrapped PCA"] = TorusPCA(unit=sample.adapter.unit, method="wrapped")
-    return usual | {
-        "Euclidean PCA": PCA(),
-        "Tangent PCA": TangentPCA(),
-        "Exact PGA": ExactPGA(),
-        "Great-sphere PNS": PNS(subsphere="great"),
-        "PNS": PNS(),
-    }
+    """Return the usual method for this kind of data, and then all that the space allows."""
+    methods: dict[str, Any] = {}
+    if isinstance(sample.geometry, Compositions) and not sparse.issparse(sample.raw):
+        methods["Log-ratio PCA"] = LogRatioPCA()
+    if is_torus := isinstance(sample.space, TorusToSphere):
+        methods["Wrapped PCA"] = TorusPCA(unit=sample.space.unit, method="wrapped")
+    if sample.is_on_sphere:
+        return methods | {
+            "Euclidean PCA": PCA(),
+            "Tangent PCA": TangentPCA(),
+            "Exact PGA": ExactPGA(),
+            "Great-sphere PNS": PNS(subsphere="great"),
+            "PNS": PNS(),
+        }
+    if is_torus or hasattr(sample.space, "projection"):
+        methods["Euclidean PCA"] = PCA()
+    # On the torus, wrapped PCA is tangent PCA.
+    return methods if is_torus else methods | {"Tangent PCA": TangentPCA()}
 
 
 def _listed(methods: Any, parameter: str) -> list[tuple[str, Any]]:
@@ -76,12 +107,13 @@ def _listed(methods: Any, parameter: str) -> list[tuple[str, Any]]:
     )
 
 
-def _brings_its_adapter(estimator: Any) -> bool:
+def _brings_its_space(estimator: Any) -> bool:
+    """Tell whether a method reads something other than unit vectors."""
     if isinstance(estimator, Pipeline):
-        return _brings_its_adapter(estimator[0])
-    space = getattr(estimator, "space", None)
-    has_raw_space = isinstance(space, PreShapeSpace | Adapter) or is_rotation_group(space)
-    return has_raw_space or isinstance(estimator, Adapter | AngleTransformer | LogRatioPCA)
+        return _brings_its_space(estimator[0])
+    if (space := getattr(estimator, "space", None)) is not None:
+        return not (isinstance(space, Hypersphere) and is_round(space) and not space.intrinsic)
+    return isinstance(estimator, Adapter | AngleTransformer | LogRatioPCA)
 
 
 def _reducer(estimator: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geomstats_pns.comparison.errors import fit_and_measure
-from geomstats_pns.comparison.folds import Fold
+from geomstats_pns.comparison.folds import Fold, HeldOut
 from geomstats_pns.comparison.methods import Method
 from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.comparison.target import Target
@@ -23,6 +23,7 @@ class Record:
 
     seconds: list[float] = field(default_factory=list)
     train_means: list[np.ndarray] = field(default_factory=list)
+    test_means: list[np.ndarray] = field(default_factory=list)
     test_squares: list[np.ndarray] = field(default_factory=list)
     losses: dict[tuple[str, int], list[np.ndarray]] = field(
         default_factory=lambda: defaultdict(list)
@@ -46,7 +47,8 @@ def cross_validate(
                 error.add_note(f"Raised for the method {name!r}, on fold {number} of compare.")
                 raise
             record.seconds.append(fit.seconds)
-            record.train_means.append(fit.squares[:, train].mean(axis=1))
+            for means, rows in (record.train_means, train), (record.test_means, test):
+                means.append(np.average(fit.squares[:, rows], 1, sample.weights_of(rows)))
             record.test_squares.append(fit.squares[:, test])
             if target is None:
                 continue
@@ -56,13 +58,13 @@ def cross_validate(
     return records
 
 
-def error_table(records: dict[str, Record], variance: float) -> pd.DataFrame:
+def error_table(records: dict[str, Record], held_out: HeldOut, variance: float) -> pd.DataFrame:
     """Return the errors, with a row per method and count of components."""
     frames = []
     for name, record in records.items():
         train = np.mean(record.train_means, axis=0)
-        test = np.hstack(record.test_squares).mean(axis=1)
-        by_fold = np.sqrt([squares.mean(axis=1) for squares in record.test_squares])
+        test = np.hstack(record.test_squares) @ held_out.weights
+        by_fold = np.sqrt(record.test_means)
         columns = {
             "method": name,
             "n_components": np.arange(1, len(train) + 1),
@@ -77,10 +79,10 @@ def error_table(records: dict[str, Record], variance: float) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
-def y_table(records: dict[str, Record], target: Target, units: np.ndarray) -> pd.DataFrame:
+def y_table(records: dict[str, Record], target: Target, held_out: HeldOut) -> pd.DataFrame:
     """Return the scores on ``y``, with a row per kind of coordinates and count of components."""
     rows = [
-        (name, count, count + n_extra, *target.score(losses, units))
+        (name, count, count + n_extra, *target.score(losses, held_out))
         for record in records.values()
         for (name, n_extra), by_fold in record.losses.items()
         for count, losses in enumerate(np.hstack(by_fold), 1)

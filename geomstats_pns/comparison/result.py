@@ -25,7 +25,7 @@ class Comparison:
     ----------
     table : DataFrame
         A row per ``method`` and ``n_components``. ``train_error`` and ``test_error`` are RMS
-        geodesic errors in radians, and ``test_error_std`` is the spread of the latter over folds.
+        geodesic errors, and ``test_error_std`` is the spread of the latter over folds.
         ``train_explained`` and ``test_explained`` are ``1 - error**2 / variance``. ``fit_time`` is
         the mean time of one fit, in seconds.
     verdicts : dict
@@ -35,20 +35,25 @@ class Comparison:
         The Fréchet variance of all rows.
     means : dict
         The ``"Fréchet"``, ``"PNS"`` and ``"Euclidean"`` means of all rows, each like a row of the
-        data. Rows that sum to zero have no Euclidean mean on the sphere.
+        data. Rows that sum to zero have no Euclidean mean on the sphere, and a space that is no
+        sphere has only the first.
     mean_distances : DataFrame
         The distance between each two of those means.
     uniformity_p_value : float
-        Small where the data are not uniform.
+        Small where the data are not uniform. NaN on a manifold that has no such test.
     inputs : dict
-        What each method was given: ``"unit vectors"`` or ``"raw rows"``.
+        What each method was given: ``"unit vectors"``, ``"raw rows"`` or, on a manifold that is no
+        sphere, its points as ``"flat rows"``.
     groups : array, shape=[n_samples]
-        A number per row. Rows that share one were counted as one observation.
+        A number per row. Rows that share one were counted as one observation; those without
+        weight have -1.
     y_table : DataFrame or None
         With ``y``, a row per ``method`` and ``n_components``: the ``n_columns`` of coordinates,
         their held-out ``score`` (accuracy or R²), and its ``standard_error``.
     y_description : str
         How ``y`` was read and scored.
+    unit : str
+        ``"rad"`` where the errors are angles, and otherwise empty.
     title : str
         What was compared.
 
@@ -71,6 +76,7 @@ class Comparison:
     groups: np.ndarray
     y_table: pd.DataFrame | None
     y_description: str
+    unit: str
     title: str
 
     @property
@@ -99,8 +105,9 @@ class Comparison:
         return self._report()._repr_html_()
 
     def _report(self) -> Report:
+        unit = ", in radians," if self.unit else ""
         note = (
-            "Errors are RMS geodesic distances, in radians, from rows to their reconstructions. "
+            f"Errors are RMS geodesic distances{unit} from rows to their reconstructions. "
             "Spread is the standard deviation of the held-out error over folds. Explained is the "
             "share of Fréchet variance, on held-out rows."
         )
@@ -124,15 +131,15 @@ class Comparison:
         )
 
     def _on_inputs(self) -> str:
-        raw = [name for name, given in self.inputs.items() if given == "raw rows"]
-        text = "Every method was given unit vectors."
-        if raw:
-            text = f"Given the raw rows: {', '.join(raw)}."
-        if others := raw and [name for name in self.inputs if name not in raw]:
-            text += f" Given unit vectors: {', '.join(others)}."
-        if (n_groups := self.groups.max() + 1) < len(self.groups):
+        given: dict[str, list[str]] = {}
+        for name, kind in self.inputs.items():
+            given.setdefault(kind, []).append(name)
+        text = " ".join(f"Given {kind}: {', '.join(names)}." for kind, names in given.items())
+        if len(given) == 1:
+            text = f"Every method was given {next(iter(given))}."
+        if (n_groups := self.groups.max() + 1) < (n_rows := np.count_nonzero(self.groups >= 0)):
             text += (
-                f" The {len(self.groups)} rows count as {n_groups} observations, since a group or "
+                f" The {n_rows} rows count as {n_groups} observations, since a group or "
                 "a set of near copies counts once."
             )
         return text
@@ -174,7 +181,5 @@ class Comparison:
             f"{a} to {b} {self.mean_distances[a][b]:.3g}"
             for a, b in itertools.combinations(self.means, 2)
         )
-        return (
-            f"Distances between the means: {pairs}. The rows' RMS distance from their Fréchet mean "
-            f"is {self.variance**0.5:.3g}."
-        )
+        spread = f"The rows' RMS distance from their Fréchet mean is {self.variance**0.5:.3g}."
+        return f"Distances between the means: {pairs}. {spread}" if pairs else spread

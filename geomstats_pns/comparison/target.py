@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geomstats_pns.comparison.folds import Fold, standard_error
+from geomstats_pns.comparison.folds import Fold, HeldOut
 from geomstats_pns.comparison.labels import read_labels
 from geomstats_pns.validation import check_finite
 
@@ -20,41 +20,45 @@ class Target:
 
     values: np.ndarray
     n_classes: int
+    weights: np.ndarray
 
     @classmethod
-    def read(cls, y: Any, n_rows: int) -> "Target":
+    def read(cls, y: Any, n_rows: int, weights: np.ndarray | None) -> "Target":
         """Read floats of more than two values as a quantity, and all else as classes."""
         labels = read_labels(y, n_rows, "y")
+        weights = np.ones(n_rows) if weights is None else weights
         codes, classes = pd.factorize(labels)
-        if len(classes) < 2:
+        if np.ptp(codes[weights > 0]) == 0:
             raise ValueError("y has the same value in every row, so there is nothing to predict.")
         if len(classes) > 2 and pd.api.types.infer_dtype(labels) in (
             "floating",
             "mixed-integer-float",
         ):
             check_finite(values := labels.astype(np.float64), name="y")
-            return cls(values, 0)
+            return cls(values, 0, weights)
         if len(classes) > n_rows / 2:
             raise ValueError(
                 f"y holds no floats, so it is read as classes, but it has {len(classes)} for "
                 f"{n_rows} rows. If it is a quantity, pass it as floats."
             )
-        return cls(codes, len(classes))
+        return cls(codes, len(classes), weights)
 
     def losses(self, coordinates: np.ndarray, fold: Fold) -> np.ndarray:
         """Return each held-out row's loss: 1 if it is misclassified, or its squared residual."""
         train, test = fold
-        white = _whitened(coordinates, train)
+        weights = self.weights[train] / self.weights[train].sum()
+        white = _whitened(coordinates, train, weights)
         known, truth = self.values[train], self.values[test]
         if self.n_classes:
-            return (_discriminate(white[train], known, white[test]) != truth).astype(np.float64)
-        slopes = known @ white[train] / len(train)
-        return (known.mean() + white[test] @ slopes - truth) ** 2
+            return 1.0 * (_discriminate(white[train], known, weights, white[test]) != truth)
+        mean = weights @ known
+        slopes = (weights * (known - mean)) @ white[train]
+        return (mean + white[test] @ slopes - truth) ** 2
 
-    def score(self, losses: np.ndarray, units: np.ndarray) -> tuple[float, float]:
+    def score(self, losses: np.ndarray, held_out: HeldOut) -> tuple[float, float]:
         """Return the accuracy or R² that these losses amount to, and its standard error."""
-        scale = 1.0 if self.n_classes else self.values.var()
-        return 1 - losses.mean() / scale, standard_error(losses, units) / scale
+        scale = 1 if self.n_classes else float(np.cov(self.values, aweights=self.weights, ddof=0))
+        return 1 - losses @ held_out.weights / scale, held_out.standard_error(losses) / scale
 
     def describe(self) -> str:
         """Say what the scores are, and so how ``y`` was read."""
@@ -63,7 +67,7 @@ class Target:
                 "Held-out R² of a linear regression of y on each method's coordinates. y holds "
                 "floats, so it is read as a quantity; pass classes as integers or strings."
             )
-        commonest = np.bincount(self.values).max() / len(self.values)
+        commonest = np.bincount(self.values, self.weights).max() / self.weights.sum()
         return (
             f"Held-out accuracy of linear discriminant analysis for the {self.n_classes} classes "
             f"of y, on each method's coordinates. The commonest class has {commonest:.0%} of the "
@@ -71,21 +75,28 @@ class Target:
         )
 
 
-def _whitened(coordinates: np.ndarray, train: np.ndarray) -> np.ndarray:
+def _whitened(coordinates: np.ndarray, train: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return coordinates with zero mean and unit covariance on the training rows."""
-    centred = coordinates - coordinates[train].mean(axis=0)
-    _, spreads, axes = np.linalg.svd(centred[train] / np.sqrt(len(train)), full_matrices=False)
+    centred = coordinates - weights @ coordinates[train]
+    weighted = centred[train] * np.sqrt(weights)[:, None]
+    _, spreads, axes = np.linalg.svd(weighted, full_matrices=False)
     is_real = spreads > np.sqrt(np.finfo(float).eps) * abs(coordinates).max()
     return centred @ (axes[is_real].T / spreads[is_real])
 
 
-def _discriminate(known: np.ndarray, codes: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """Return the classes that linear discriminant analysis gives to new rows."""
-    classes, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+def _discriminate(
+    known: np.ndarray, codes: np.ndarray, weights: np.ndarray, new: np.ndarray
+) -> np.ndarray:
+    """Return the classes that linear discriminant analysis gives to new rows.
+
+    scikit-learn's takes no weights.
+    """
+    classes, codes = np.unique(codes, return_inverse=True)
+    priors = np.bincount(codes, weights)
     means = np.zeros((len(classes), known.shape[1]))
-    np.add.at(means, codes, known / sizes[codes, None])
+    np.add.at(means, codes, known * (weights / priors[codes])[:, None])
     residuals = known - means[codes]
-    within = residuals.T @ residuals / len(known) + _RIDGE * np.eye(known.shape[1])
+    within = (residuals.T * weights) @ residuals + _RIDGE * np.eye(known.shape[1])
     slopes = np.linalg.solve(within, means.T)
-    offsets = np.log(sizes) - (means * slopes.T).sum(axis=1) / 2
+    offsets = np.log(priors) - (means * slopes.T).sum(axis=1) / 2
     return classes[(new @ slopes + offsets).argmax(axis=1)]

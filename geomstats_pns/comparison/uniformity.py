@@ -7,11 +7,9 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.fitting.rows import Rows
-from geomstats_pns.spaces import AxisToSphere, RotationToSphere
-from geomstats_pns.spaces.shapes import ShapeToSphere
-from geomstats_pns.spaces.torus import TorusToSphere
-from geomstats_pns.spaces.units import period_of
-from geomstats_pns.validation import as_floats
+from geomstats_pns.spaces.axes import Axes
+from geomstats_pns.spaces.shapes import Shapes
+from geomstats_pns.spaces.torus import Torus
 
 # The twelve corners of an icosahedron first differ from uniform at degree 6.
 _N_DEGREES = 6
@@ -20,19 +18,22 @@ _MOST_SCATTER_COLUMNS = 1024
 
 
 def uniformity_p_value(sample: Sample, rng: np.random.Generator) -> float:
-    """Test a sample against the uniform law on its sphere, its torus or its space of shapes."""
-    if isinstance(sample.adapter, TorusToSphere):
-        turns = as_floats(sample.raw) / period_of(sample.adapter.unit, "radians")
-        return _on_torus(np.exp(2j * np.pi * turns.astype(np.float64)))
-    if isinstance(sample.adapter, ShapeToSphere):
-        return _on_sphere(_unaligned(sample.points, sample.adapter.mean_.shape, rng), rng)
-    if isinstance(sample.adapter, AxisToSphere | RotationToSphere):
-        # With random signs, uniform axes fill the sphere, and not just one side.
-        return _on_sphere(sample.points * rng.choice([-1, 1], (len(sample.points), 1)), rng)
-    return _on_sphere(sample.points, rng)
+    """Test a sample against the uniform law of its space. A general manifold has none: NaN."""
+    geometry, kept = sample.geometry, slice(None) if sample.weights is None else sample.weights > 0
+    if isinstance(geometry, Torus):
+        return _on_torus(np.exp(2j * np.pi * sample.rows[kept].astype(float) / geometry.period))
+    if not sample.is_on_sphere:
+        return np.nan
+    points = sample.points[kept]
+    if isinstance(geometry, Shapes):
+        points = _unaligned(points, geometry.shape, rng)
+    elif isinstance(geometry, Axes):
+        # Turned to one side, even uniform axes have a mean direction.
+        points = points * rng.choice([-1, 1], (len(points), 1))
+    return _on_sphere(points, rng)
 
 
-def _unaligned(points: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def _unaligned(points: np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     """Turn specimens at random, and drop their centroids. Uniform shapes then fill a sphere."""
     k_landmarks, ambient_dim = shape
     turns = stats.special_ortho_group.rvs(ambient_dim, len(points), random_state=rng)

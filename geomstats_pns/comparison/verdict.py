@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from geomstats_pns.comparison.folds import standard_error
+from geomstats_pns.comparison.folds import HeldOut
 
 _LEVEL = 0.05
 # With enough rows any lead is significant, and with few rows hardly any is. So a lead under the
@@ -69,24 +69,23 @@ class Verdict:
         return f"a tie between {', '.join(leaders)} and {last}, with {lead}. {noise}"
 
 
-def judge(squares: dict[str, np.ndarray], units: np.ndarray, negligible: float) -> Verdict:
+def judge(squares: dict[str, np.ndarray], held_out: HeldOut, negligible: float) -> Verdict:
     """Rank methods by their squared errors on the same held-out rows, with paired t-tests.
 
-    ``units`` numbers what is independent: entries from one row, or one group of rows, share a
-    number. Errors that differ by less than ``negligible`` are equal.
+    Errors that differ by less than ``negligible`` are equal.
     """
-    errors = {name: float(np.sqrt(values.mean())) for name, values in squares.items()}
+    errors = {name: float(np.sqrt(values @ held_out.weights)) for name, values in squares.items()}
     best, *others = sorted(errors, key=errors.__getitem__)
     leads, p_values = dict.fromkeys(others, 0.0), dict.fromkeys(others, 1.0)
     for name in others:
         if errors[name] - errors[best] > negligible:
             leads[name] = 1 - errors[best] / errors[name]
-            p_values[name] = _paired_p_value(squares[name] - squares[best], units)
+            p_values[name] = _paired_p_value(squares[name] - squares[best], held_out)
     return Verdict(best, leads, p_values)
 
 
-def _paired_p_value(gaps: np.ndarray, units: np.ndarray) -> float:
-    n_units, noise = np.count_nonzero(np.bincount(units)), standard_error(gaps, units)
-    if n_units < 2:
+def _paired_p_value(gaps: np.ndarray, held_out: HeldOut) -> float:
+    if (n_units := held_out.n_units) < 2:
         return 1.0
-    return float(2 * stats.t.sf(gaps.mean() / noise, n_units - 1)) if noise else 0.0
+    noise = held_out.standard_error(gaps)
+    return float(2 * stats.t.sf(gaps @ held_out.weights / noise, n_units - 1)) if noise else 0.0

@@ -53,15 +53,15 @@ def plot_errors(comparison: Any, *, ax: Axes | None = None) -> Axes:
         ACCENT if name == "PNS" else RIVALS[index % len(RIVALS)]
         for index, name in enumerate(methods)
     ]
-    ax = axes_or_new(ax)
+    ax, unit = axes_or_new(ax), " (rad)" if getattr(comparison, "unit", "rad") else ""
     low, high = table["n_components"].min(), table["n_components"].max()
     if low == high:
-        tidy(ax, xlabel=f"RMS error (rad), {low} component{'s' if low > 1 else ''}")
+        tidy(ax, xlabel=f"RMS error{unit}, {low} component{'s' if low > 1 else ''}")
         _draw_rows(ax, methods, colors)
     else:
         _draw_curves(ax, methods, colors)
         count_along_x(ax, low, high)
-        tidy(ax, xlabel="Components", ylabel="Held-out RMS error (rad)", ylim=(0, None))
+        tidy(ax, xlabel="Components", ylabel=f"Held-out RMS error{unit}", ylim=(0, None))
     return ax
 
 

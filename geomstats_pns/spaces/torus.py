@@ -139,9 +139,13 @@ class AngleTransformer(MapTransformer):
         return self._record.chosen["order"]
 
 
-def lost_angles(n_angles: int, remedy: str) -> ValueError:
+class LostAnglesError(ValueError):
+    """No map to the sphere keeps these angles."""
+
+
+def lost_angles(n_angles: int, remedy: str) -> LostAnglesError:
     """Return the error for angles that no map to the sphere can keep."""
-    return ValueError(
+    return LostAnglesError(
         f"These {n_angles} angles are so widely spread that some rows land on a pole of the "
         f"sphere, where their angles are lost to rounding. {remedy}"
     )

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.geometry.special_orthogonal import SpecialOrthogonal
+from scipy.spatial.transform import Rotation
 from sklearn import decomposition
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
@@ -12,6 +14,7 @@ from geomstats_pns.comparison import compare
 from geomstats_pns.comparison.log_ratio import LogRatioPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
+from geomstats_pns.spaces.axes import AxisToSphere
 
 RNG = np.random.default_rng(0)
 TIMES = RNG.uniform(-1, 1, (60, 1))
@@ -106,7 +109,7 @@ def test_a_log_ratio_pipeline_marked_as_raw_is_the_default_log_ratio_pca():
     errors = result.table.pivot(index="n_components", columns="method", values="test_error")
     np.testing.assert_allclose(errors["mine"], errors["Log-ratio PCA"])
     assert (result.inputs["mine"], result.inputs["PNS"]) == ("raw rows", "unit vectors")
-    assert "Given the raw rows: Log-ratio PCA, mine. Given unit vectors: Euclidean" in str(result)
+    assert "Given raw rows: Log-ratio PCA, mine. Given unit vectors: Euclidean" in str(result)
 
 
 def test_log_ratio_pca_takes_half_the_least_proportion_for_zero():
@@ -132,3 +135,18 @@ def test_a_raw_method_may_overwrite_its_rows_and_give_negative_parts():
     result = compare(shares, CompositionToSphere(), methods=[], raw_methods=[theirs], cv=2)
     assert np.array_equal(shares, PARTS / 100)
     assert (result.table["test_explained"] > 0).all()
+
+
+def test_angles_that_a_sphere_would_lose_are_compared_without_one(rng):
+    angles = TIMES * rng.normal(size=300) + rng.uniform(-1.5, 1.5, (60, 300))
+    result = compare(angles % (2 * np.pi), TorusToSphere(), 1, cv=2)
+    assert list(result.inputs) == ["Wrapped PCA", "Euclidean PCA"]
+    assert result.winners == {1: "Wrapped PCA"}
+
+
+def test_uniform_axes_and_rotations_have_no_winner(rng):
+    options = {"n_components": 1, "methods": [PNS()], "cv": 2}
+    rotations = Rotation.from_quat(rng.normal(size=(300, 4))).as_matrix()
+    assert compare(rotations, SpecialOrthogonal(3), **options).looks_uniform
+    assert compare(rotations[:, 0], AxisToSphere(), **options).looks_uniform
+    assert not compare(rotations[:, 0] * [3, 1, 1], AxisToSphere(), **options).looks_uniform

@@ -8,7 +8,7 @@ from geomstats_pns.geometry.sphere import normalize
 
 def p_value(vectors, rng):
     points = normalize(vectors)
-    return uniformity_p_value(Sample(points, points.shape[1] - 1, points), rng)
+    return uniformity_p_value(Sample.read(points, None, None), rng)
 
 
 @pytest.mark.parametrize("shape", [(20, 2), (50, 3), (30, 30), (15, 500)])
