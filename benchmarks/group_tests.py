@@ -111,7 +111,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--spread", type=float, default=1, help="of the smaller group's noise")
-    parser.add_argument("--tests", nargs="+", default=[*STATISTICS, "anova", "pns"])
+    parser.add_argument("--tests", nargs="+", default=[*STATISTICS, "anova"], help="or pns")
     parser.add_argument("--kinds", nargs="+", default=list(KINDS), choices=list(KINDS))
     options = parser.parse_args()
     {"speed": speed, "level": level}[options.part](options)
