@@ -53,18 +53,19 @@ def shape_steps(model: Any) -> tuple[Any, Callable[[np.ndarray], Any]]:
         if not hasattr(step, "explained_variance_"):
             continue
         if isinstance(before, ShapeToSphere):
-            return step, partial(_landmarks, before, step)
-        if isinstance(record_of(step).geometry, Shapes):
-            return step, step.inverse_transform
+            return step, partial(_landmarks, [step, before], tuple(before.mean_.shape))
+        if isinstance(shapes := record_of(step).geometry, Shapes):
+            return step, partial(_landmarks, [step], shapes.shape)
     raise TypeError(
         "Pass a PNS, ExactPGA or TangentPCA that was fitted on a PreShapeSpace, or a pipeline in "
         "which one follows ShapeToSphere."
     )
 
 
-def _landmarks(adapter: ShapeToSphere, reducer: Any, scores: np.ndarray) -> np.ndarray:
-    rows = backend.to_host(adapter.inverse_transform(reducer.inverse_transform(scores)))
-    return rows.reshape(len(scores), *adapter.mean_.shape)
+def _landmarks(steps: list[Any], shape: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
+    for step in steps:
+        rows = step.inverse_transform(rows)
+    return backend.to_host(rows).reshape(len(rows), *shape)
 
 
 def in_memory(X: Any) -> Any:

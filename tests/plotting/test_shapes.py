@@ -37,6 +37,12 @@ def test_a_pipeline_of_flat_rows_and_whitened_scores_draws_the_same_shapes(rng):
     assert_allclose(*ends, atol=1e-12)
 
 
+def test_flat_rows_with_the_adapter_as_space_draw_the_same_shapes(rng):
+    X = specimens(rng)
+    models = PNS(PreShapeSpace(5, 2)).fit(X), PNS(ShapeToSphere()).fit(X.reshape(30, 10))
+    assert_allclose(*[drawn(plot_shape_mode(model), "Mean") for model in models], atol=1e-12)
+
+
 @pytest.mark.parametrize(("edges", "last"), [([(0, 1), (3, 2)], [3, 2]), ("outline", [4, 0])])
 def test_edges_join_landmarks(rng, edges, last):
     ax = plot_shape_mode(PNS(PreShapeSpace(5, 2)).fit(specimens(rng)), edges=edges)
