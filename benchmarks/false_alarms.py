@@ -41,7 +41,7 @@ def ball(rng: Rng, n_rows: int, dim: int, thinnest: float = 1) -> np.ndarray:
 
 
 def arc(rng: Rng, n_rows: int, dim: int, noise: float, angle: float) -> np.ndarray:
-    return make_nested_spheres(n_rows, [0.5], noise=noise, arc=angle, random_state=rng)
+    return np.asarray(make_nested_spheres(n_rows, [0.5], noise=noise, arc=angle, random_state=rng))
 
 
 # The name of each kind of data, how to draw it, and its rows and dimensions.

@@ -32,7 +32,7 @@ def arcs(n_rows: int, width: int, seed: int = 0) -> np.ndarray:
     radii = np.append(0.8, np.random.default_rng(seed).uniform(1.2, 1.5, width - 3))
     shrink = np.sin(radii).prod()
     noise = shrink * np.geomspace(0.1, 0.02, width - 2)
-    return make_nested_spheres(n_rows, radii, noise=noise, random_state=seed)
+    return np.asarray(make_nested_spheres(n_rows, radii, noise=noise, random_state=seed))
 
 
 def cloud(n_rows: int, width: int, seed: int = 0, dtype: type = np.float64) -> np.ndarray:

@@ -71,8 +71,8 @@ def pss(
     --------
     >>> from geomstats_pns.util import circular_data
     >>> v, r = pss(circular_data(random_state=0))
-    >>> v.round(1), round(float(r), 1)
-    (array([ 0.6, -0.6,  0.6]), 0.5)
+    >>> [round(float(entry), 1) for entry in v], round(float(r), 1)
+    ([0.6, -0.6, 0.6], 0.5)
     """
     x = as_rows(x)
     spheres = _fit(x, tol, maxiter, subsphere, top_only=True)
@@ -115,7 +115,7 @@ def pns(
     Examples
     --------
     >>> from geomstats_pns.util import circular_data
-    >>> [x_below.shape for v, r, x_below in pns(circular_data(random_state=0))]
+    >>> [tuple(x_below.shape) for v, r, x_below in pns(circular_data(random_state=0))]
     [(100, 2), (100, 1)]
     """
     check_choice("residual", residual, ("none", "scaled", "unscaled"))

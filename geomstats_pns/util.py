@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
 from geomstats_pns.fitting.principal import orthonormalize
 from geomstats_pns.geometry.frames import from_level_below
 from geomstats_pns.geometry.meshes import circle_points, sphere_mesh
@@ -19,7 +21,7 @@ __all__ = ["circle", "circular_data", "make_nested_spheres", "unit_sphere"]
 _BANDS = {"small": (0.1 * math.pi, 0.2 * math.pi), "large": (0.4 * math.pi, 0.5 * math.pi)}
 
 
-def circular_data(dim: int = 3, scale: str = "small", random_state: Any = None) -> np.ndarray:
+def circular_data(dim: int = 3, scale: str = "small", random_state: Any = None) -> Array:
     """Draw 100 points from three quarters of a band around the axis ``(1, -1, 1)``.
 
     Parameters
@@ -34,10 +36,11 @@ def circular_data(dim: int = 3, scale: str = "small", random_state: Any = None) 
     Returns
     -------
     points : array, shape=[100, dim]
+        An array of the active backend.
 
     Examples
     --------
-    >>> circular_data(scale="large", random_state=0).shape
+    >>> tuple(circular_data(scale="large", random_state=0).shape)
     (100, 3)
     """
     check_integer("dim", dim, 2, 3)
@@ -46,9 +49,11 @@ def circular_data(dim: int = 3, scale: str = "small", random_state: Any = None) 
     around = rng.uniform(0, 1.5 * math.pi, 100)
     directions = np.column_stack([np.cos(around), np.sin(around)])
     if dim == 2:
-        return directions
+        return backend.to_backend(directions)
     axis = np.array([1, -1, 1]) / math.sqrt(3)
-    return from_level_below(directions, axis, rng.uniform(*_BANDS[scale], (100, 1)))
+    return backend.to_backend(
+        from_level_below(directions, axis, rng.uniform(*_BANDS[scale], (100, 1)))
+    )
 
 
 def make_nested_spheres(
@@ -58,7 +63,7 @@ def make_nested_spheres(
     noise: float | Sequence[float] = 0.05,
     arc: float = 4.0,
     random_state: Any = None,
-) -> np.ndarray:
+) -> Array:
     """Draw points along a noisy arc of a circle that lies in randomly turned nested spheres.
 
     Parameters
@@ -79,10 +84,11 @@ def make_nested_spheres(
     Returns
     -------
     points : array, shape=[n_samples, len(radii) + 2]
+        An array of the active backend.
 
     Examples
     --------
-    >>> make_nested_spheres(5, radii=[0.7, 1.2], random_state=0).shape
+    >>> tuple(make_nested_spheres(5, radii=[0.7, 1.2], random_state=0).shape)
     (5, 4)
     """
     check_integer("n_samples", n_samples, 1)
@@ -93,9 +99,8 @@ def make_nested_spheres(
     rng, width = as_generator(random_state), len(angles) + 2
     spheres = NestedSpheres(orthonormalize(rng.standard_normal((width, width))), angles, width - 1)
     along = check_real("arc", arc, 0) * spheres.scales[0] * rng.uniform(-0.5, 0.5, n_samples)
-    return spheres.inverse(
-        np.column_stack([along, spreads * rng.standard_normal((n_samples, width - 2))])
-    )
+    scores = np.column_stack([along, spreads * rng.standard_normal((n_samples, width - 2))])
+    return backend.to_backend(spheres.inverse(scores))
 
 
 def unit_sphere() -> tuple[np.ndarray, np.ndarray, np.ndarray]:

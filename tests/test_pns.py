@@ -114,9 +114,9 @@ def test_wide_data_is_sent_to_pns():
 
 @pytest.mark.parametrize(("scale", "radius"), [("small", 0.15 * np.pi), ("large", 0.45 * np.pi)])
 def test_circular_data_lie_in_a_band(scale, radius):
-    points = circular_data(scale=scale, random_state=0)
+    points = np.asarray(circular_data(scale=scale, random_state=0))
     close(np.arccos(points @ unit(np.array([1, -1, 1]))), radius, 0.05 * np.pi)
-    close(np.hypot(*circular_data(2, scale).T), 1, 1e-15)
+    close(np.hypot(*np.asarray(circular_data(2, scale)).T), 1, 1e-15)
 
 
 def test_the_mesh_lies_on_the_sphere():

@@ -20,6 +20,7 @@ from geomstats_pns.pns import embed, pns, proj, pss
 
 # sphinx_gallery_thumbnail_number = 3
 points = util.make_nested_spheres(60, radii=[0.6], noise=0.07, arc=4.5, random_state=0)
+points = np.asarray(points)
 
 # %%
 # One step down

@@ -22,7 +22,7 @@ from geomstats_pns import PNS, Gride, TangentPCA, TwoNN, plotting, util
 radii = [0.7] + 7 * [np.pi / 2]
 points = util.make_nested_spheres(3000, radii, noise=0.005, arc=5, random_state=0)
 
-flat = TangentPCA(n_components=2).fit_transform(points)
+flat = np.asarray(TangentPCA(n_components=2).fit_transform(points))
 centre = flat[np.argsort(np.abs(flat[:, 0]))[:20]].mean(axis=0)
 
 _, axes = plt.subplots(1, 3, figsize=(10, 3.4), layout="constrained")

@@ -24,6 +24,11 @@ def is_tensor(array: object) -> bool:
     return "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor)
 
 
+def is_boxed(array: object) -> bool:
+    """Tell whether autograd is tracing this array, without importing autograd."""
+    return "autograd" in sys.modules and sys.modules["autograd.tracer"].isbox(array)
+
+
 def is_dask(array: object) -> bool:
     """Tell whether this is a Dask array, without importing Dask."""
     return "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array)
@@ -35,12 +40,18 @@ def is_on_gpu(array: object) -> bool:
 
 
 def namespace(array: Array) -> ModuleType:
-    """Return ``torch`` for a tensor and ``numpy`` for anything else."""
+    """Return ``torch`` for a tensor, autograd's ``numpy`` for what it traces, or else ``numpy``."""
+    if type(array) is np.ndarray:
+        return np
+    if is_boxed(array):
+        return sys.modules["autograd.numpy"]
     return sys.modules["torch"] if is_tensor(array) else np
 
 
 def to_host(array: Array) -> np.ndarray:
     """Return a NumPy array, sharing memory where it can."""
+    if is_boxed(array):
+        return np.asarray(sys.modules["autograd.tracer"].getval(array))
     return array.numpy(force=True) if is_tensor(array) else np.asarray(array)
 
 
@@ -56,6 +67,8 @@ def to_backend(array: Array) -> Array:
 def like(values: Array, reference: Array) -> Array:
     """Return ``values`` with the kind, dtype and device of ``reference``."""
     if not is_tensor(reference):
+        if is_boxed(values):
+            return values
         return np.asarray(to_host(values) if is_tensor(values) else values, dtype=reference.dtype)
     if not is_tensor(values):
         values = _share_with_torch(np.asarray(values))
@@ -131,7 +144,7 @@ def _numpy_blas() -> ThreadpoolController:
 
 def finfo(array: Array) -> Any:
     """Return the limits (``eps``, ``tiny``, ``max``) of the array's float type."""
-    return namespace(array).finfo(array.dtype)
+    return (sys.modules["torch"] if is_tensor(array) else np).finfo(array.dtype)
 
 
 def argsort(values: Array) -> Array:

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 from scipy import sparse
 
-from geomstats_pns.backend.dispatch import Array, is_tensor, namespace
+from geomstats_pns.backend.dispatch import Array, finfo, is_boxed, is_tensor, namespace
 
 # Up to this width, a triangular matrix product beats NumPy's cumsum, which works row by row.
 _SHORT_ROW = 32
@@ -38,6 +38,8 @@ def norms(rows: Array) -> Array:
     """Return the length along the last axis. Its gradient at zero is zero."""
     if is_tensor(rows):
         return sys.modules["torch"].linalg.vector_norm(rows, dim=-1)
+    if is_boxed(rows):
+        return namespace(rows).sqrt((rows * rows).sum(-1) + finfo(rows).tiny ** 0.9)
     return np.sqrt(squared_norms(rows))
 
 

@@ -23,6 +23,7 @@ from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.compositions import Compositions
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.spaces.torus import AngleTransformer, TorusToSphere
 
@@ -91,7 +92,7 @@ def _defaults(sample: Sample) -> dict[str, Any]:
             "Great-sphere PNS": PNS(subsphere="great"),
             "PNS": PNS(),
         }
-    if is_torus or hasattr(sample.space, "projection"):
+    if not isinstance(sample.geometry, AnyManifold) or sample.geometry.has_projection:
         methods["Euclidean PCA"] = PCA()
     # On the torus, wrapped PCA is tangent PCA.
     return methods if is_torus else methods | {"Tangent PCA": TangentPCA()}

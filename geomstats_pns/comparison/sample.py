@@ -15,6 +15,7 @@ from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 from geomstats_pns.spaces.compositions import Compositions
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.spaces.torus import LostAnglesError, TorusToSphere
@@ -103,10 +104,7 @@ class Sample:
         """Put vectors that lie near the points back on the space, as flat rows."""
         if self.maps is not None:
             return backward_through(self.maps, sphere.normalize(vectors))
-        if not hasattr(self.space, "projection"):
-            return vectors
-        shaped = backend.to_backend(vectors.reshape(-1, *self.geometry.shape))
-        return backend.to_host(self.space.projection(shaped)).reshape(vectors.shape)
+        return self.geometry.nearest(vectors) if isinstance(self.geometry, AnyManifold) else vectors
 
     def rows_from_raw(self, raw: np.ndarray) -> np.ndarray:
         """Check a method's raw reconstructions. A linear one may give parts below zero."""

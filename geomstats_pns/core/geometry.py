@@ -132,7 +132,7 @@ class Sample:
         if self.directions is None:
             raise TypeError(
                 f"{method} needs a sphere with its round metric, and this space is not one. Use "
-                "TangentPCA, which works on any manifold, or TorusPCA for angles."
+                "TangentPCA on a geomstats manifold, and TorusPCA on angles."
             )
         return self.directions
 

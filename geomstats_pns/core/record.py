@@ -15,7 +15,6 @@ from geomstats_pns.core.levels import Levels
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.geometry.procrustes import ShapeMap
 
 _DENSE_ENTRIES = 2**18
 
@@ -78,7 +77,7 @@ class Record:
     """Every nested sphere that was fitted; the last map keeps only those that it needs."""
     levels: Levels | None = None
     mean: np.ndarray | None = None
-    """The flat row that a mean estimator found."""
+    """The flat row that a mean estimator found, or the base point on a general manifold."""
     embedding: Array | None = None
     """The coordinates of the training rows, for the estimators that keep them."""
     chosen: dict[str, Any] = field(default_factory=dict)
@@ -136,9 +135,8 @@ class Record:
         return self.geometry.restore(backward_through(self.maps[:-1], vectors))
 
     def posed(self, vectors: Array) -> Array:
-        """Return such rows, or axes among them, turned as the training shapes lay if any did."""
-        first = self.maps[0]
-        return first.posed(vectors) if isinstance(first, ShapeMap) else vectors
+        """Return such rows, or axes among them, in the pose of shapes or on a manifold's frame."""
+        return self.maps[0].posed(vectors)
 
     def forward(self, rows: Array) -> Array:
         """Return the coordinates of flat rows, unchecked."""

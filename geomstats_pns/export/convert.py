@@ -42,9 +42,10 @@ def to_onnx(model: Any, X: Any, *, inverse: bool = False, after: Any = None, **o
     Examples
     --------
     >>> import pytest; _ = pytest.importorskip("skl2onnx")
+    >>> import numpy as np
     >>> from onnxruntime import InferenceSession
     >>> from geomstats_pns import PNS, util
-    >>> points = util.circular_data(random_state=0)
+    >>> points = np.asarray(util.circular_data(random_state=0))
     >>> pns = PNS().fit(points)
     >>> session = InferenceSession(to_onnx(pns, points[:1]).SerializeToString())
     >>> (scores,) = session.run(None, {"X": points})
@@ -94,7 +95,7 @@ def to_torch(model: Any, *, trainable: bool = False) -> Any:
     >>> from geomstats_pns import PNS, util
     >>> points = util.circular_data(random_state=0)
     >>> layer = to_torch(PNS(n_components=1).fit(points), trainable=True)
-    >>> batch = torch.tensor(points).reshape(4, 25, 3)
+    >>> batch = torch.as_tensor(points).reshape(4, 25, 3)
     >>> layer(batch).shape
     torch.Size([4, 25, 1])
     >>> loss = layer.reconstruction_error(batch).square().mean()

@@ -12,6 +12,7 @@ from geomstats_pns.core.record import record_of
 # Importing adapter_nodes and axis_nodes registers their maps with nodes.
 from geomstats_pns.export import adapter_nodes, axis_nodes, graph, nodes  # noqa: F401
 from geomstats_pns.export.graph import Graph, Value
+from geomstats_pns.export.pipelines import exportable_record
 
 _TENSOR_TYPES = {np.float32: data_types.FloatTensorType, np.float64: data_types.DoubleTensorType}
 
@@ -64,7 +65,7 @@ class Step(BaseEstimator):
             raise ValueError("X must have a row per sample: pass X[:1], not X[0].")
         if not all(isinstance(size, int) for shape in shapes for size in shape[1:]):
             return
-        record = record_of(self.transformer)
+        record = exportable_record(self.transformer)
         expected = (record.n_outputs,) if self.inverse else record.geometry.shape
         given = shapes[0][1:] if len(shapes) == 1 else (sum(shape[1] for shape in shapes),)
         if given not in (expected, (math.prod(expected),)):

@@ -7,7 +7,8 @@ from typing import Any
 from sklearn.base import TransformerMixin
 from sklearn.pipeline import Pipeline
 
-from geomstats_pns.core.record import has_record
+from geomstats_pns.core.record import Record, has_record, record_of
+from geomstats_pns.geometry.tangent_frames import FrameMap
 
 
 def transformers_of(model: Any, job: str) -> list[Any]:
@@ -20,7 +21,19 @@ def transformers_of(model: Any, job: str) -> list[Any]:
                 f"{type(step).__name__} is not one. Slice the pipeline, as in pipeline[:-1], to "
                 "leave other steps out."
             )
+        exportable_record(step)
     return steps
+
+
+def exportable_record(transformer: Any) -> Record:
+    """Return a transformer's record, if its maps hold all that they need."""
+    record = record_of(transformer)
+    if isinstance(first := record.maps[0], FrameMap):
+        raise TypeError(
+            f"This {type(transformer).__name__} calls the metric of {type(first.space).__name__}, "
+            "which no export can follow. Run its transform in Python, and export what comes after."
+        )
+    return record
 
 
 def copy_with_steps(model: Any, change: Callable[[Any], Any]) -> Any:

@@ -19,7 +19,7 @@ from geomstats_pns.validation import as_floats
 
 def _alike(*values: Any) -> list[Array]:
     """Return float arrays of one kind: that of the first tensor, or else of the first value."""
-    arrays = [as_floats(value) for value in values]
+    arrays = [value if backend.is_boxed(value) else as_floats(value) for value in values]
     reference = next(filter(backend.is_tensor, arrays), arrays[0])
     return [backend.like(array, reference) for array in arrays]
 
@@ -132,14 +132,14 @@ class NestedSphere(Manifold):
 
     def belongs(self, point: Array, atol: float = gs.atol) -> Array:
         """Tell which points lie on the sphere, within ``atol`` or the rounding of their dtype."""
-        point = as_floats(point)
+        (point,) = _alike(point)
         if tuple(point.shape[-1:]) != self.shape:
             return point.sum(-1) < -np.inf
         return _is_small(point - self.projection(point), atol)
 
     def projection(self, point: Array) -> Array:
         """Return the nearest point of the sphere."""
-        return self.coordinates.inverse(self.coordinates.forward(as_floats(point)))
+        return self.coordinates.inverse(self.coordinates.forward(*_alike(point)))
 
     def to_tangent(self, vector: Array, base_point: Array) -> Array:
         """Return the part of ``vector`` that is tangent to the sphere at ``base_point``."""
@@ -196,3 +196,24 @@ class NestedSphereMetric(RiemannianMetric):
         """Return the velocity of the shortest geodesic from ``base_point`` to ``point``."""
         velocity = checked_log(*self._directions(point, base_point))
         return self._space.radius * velocity @ self._frame(velocity).T
+
+    def parallel_transport(
+        self,
+        tangent_vec: Array,
+        base_point: Array,
+        direction: Array = None,
+        end_point: Array = None,
+    ) -> Array:
+        """Carry a tangent vector along the geodesic of ``direction``, or to ``end_point``."""
+        if (direction is None) == (end_point is None):
+            raise ValueError("Pass either a direction or an end_point to say which geodesic.")
+        direction = self.log(end_point, base_point) if direction is None else direction
+        tangent_vec, base_point, direction = _alike(tangent_vec, base_point, direction)
+        (start,), frame = self._directions(base_point), self._frame(base_point)
+        velocity = sphere.to_tangent(direction @ frame, start) / self._space.radius
+        return sphere.parallel_transport(tangent_vec @ frame, start, velocity) @ frame.T
+
+    def injectivity_radius(self, base_point: Array = None) -> Array:
+        """Return the length of half a turn, which is the same at every base point."""
+        shape = () if base_point is None else base_point.shape[:-1]
+        return backend.to_backend(np.full(shape, np.pi * self._space.radius))

@@ -51,6 +51,10 @@ class FrozenMap(ABC):
         """What each output is multiplied by to whiten it."""
         return 1.0
 
+    def posed(self, vectors: Array) -> Array:
+        """Return directions among the outputs as the user should see them. Most need no change."""
+        return vectors
+
     def refuse_undefined(self, rows: Array, first_row: int) -> None:
         """Raise for the first row at which ``forward`` has no value. Most maps have none."""
         return

@@ -22,7 +22,8 @@ def normalize(vector: Array) -> Array:
     length = backend.norms(vector)[..., None]
     is_zero = length == 0
     unit = vector / xp.where(is_zero, 1.0, length)
-    unit[..., :1] += is_zero
+    if not backend.is_boxed(unit):
+        unit[..., :1] += is_zero
     return unit
 
 
@@ -36,8 +37,8 @@ def axis_floor(tiny: float) -> float:
 
 def dist(point_a: Array, point_b: Array) -> Array:
     """Return the angle between unit vectors, ``2 atan2(|a - b|, |a + b|)``."""
-    xp = backend.namespace(point_a)
-    return 2 * xp.arctan2(backend.norms(point_a - point_b), backend.norms(point_a + point_b))
+    apart, together = backend.norms(point_a - point_b), backend.norms(point_a + point_b)
+    return 2 * backend.namespace(apart).arctan2(apart, together)
 
 
 def to_tangent(vector: Array, base_point: Array) -> Array:
@@ -60,6 +61,15 @@ def log(point: Array, base_point: Array) -> Array:
     cosine = inner(point, base_point)
     tangent = point - cosine * base_point
     return tangent * log_stretch(backend.norms(tangent)[..., None], cosine)
+
+
+def parallel_transport(tangent_vec: Array, base_point: Array, direction: Array) -> Array:
+    """Carry a vector along the geodesic of ``direction``. Only its part along that one turns."""
+    xp = backend.namespace(direction)
+    angle = backend.norms(direction)[..., None]
+    sinc, half_sinc = xp.sinc(angle / math.pi), xp.sinc(angle / math.tau)
+    turn = sinc * base_point + half_sinc**2 / 2 * direction
+    return tangent_vec - inner(tangent_vec, direction) * turn
 
 
 def log_stretch(sine: Array, cosine: Array) -> Array:

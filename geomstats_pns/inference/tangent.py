@@ -1,6 +1,8 @@
 """Data of any geometry as coordinates in the tangent space at their mean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from geomstats_pns.core.geometry import Sample
 from geomstats_pns.geometry.linear import log_factors
 from geomstats_pns.geometry.maps import forward_through
 from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.validation import check_memory, check_real, is_lazy
@@ -38,6 +41,8 @@ class TangentSample:
     logs: Array
     normal: np.ndarray | None
     coordinates: np.ndarray
+    exp: Callable[[np.ndarray], Array]
+    """From vectors like ``logs`` to flat rows."""
 
     @classmethod
     def read(cls, X: Any, space: Any) -> "TangentSample":
@@ -46,18 +51,23 @@ class TangentSample:
             raise TypeError("Group tests work in memory. Pass X.compute(), or a sample of it.")
         sample = read_sample(X, space)
         base_point = _pooled_mean(sample)
-        logs, normal = _logarithms(sample, base_point)
+        exp: Callable[[np.ndarray], Array] = partial(sample.geometry.exp, base_point=base_point)
+        if isinstance(sample.geometry, AnyManifold):
+            chart, logs = sample.geometry.chart(sample.rows, base_point)
+            normal, exp = None, chart.inverse
+        else:
+            logs, normal = _logarithms(sample, base_point)
         coordinates = _principal_coordinates(logs, normal, backend.finfo(sample.rows).eps)
         if not coordinates.size:
             raise ValueError("All rows of X are the same point, so there is nothing to test.")
-        return cls(sample, base_point, logs, normal, coordinates[:, : sample.geometry.dim])
+        return cls(sample, base_point, logs, normal, coordinates[:, : sample.geometry.dim], exp)
 
     def points(self, weights: np.ndarray) -> np.ndarray:
         """Return the flat row to which each row of weights, as a sum of the logarithms, leads."""
         vectors = weights @ self.logs
         if self.normal is not None:
             vectors -= np.outer(vectors @ self.normal, self.normal)
-        return backend.to_host(self.sample.geometry.exp(vectors, self.base_point))
+        return backend.to_host(self.exp(vectors))
 
     def plot_predictions(
         self,

@@ -1,5 +1,6 @@
 """The Fréchet mean."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ def find_mean(sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mea
     mean = sample.geometry.mean(sample, tol, max_iter)
     if not mean.converged:
         warn(
-            f"The Fréchet mean did not converge in {max_iter} iterations. "
+            f"The Fréchet mean did not converge in {mean.n_iter} iterations. "
             "Raise max_iter or tol of FrechetMean.",
             ConvergenceWarning,
         )
@@ -49,14 +50,16 @@ class FrechetMean(BaseEstimator):
     """The point of least mean squared geodesic distance to the data.
 
     On the circle it is exact. On higher spheres the solver proves that its minimum is the global
-    one where it can, which is nearly always, and otherwise searches from many starts.
+    one where it can, which is nearly always, and otherwise searches from many starts. On any other
+    geomstats manifold it follows the metric, and tries more starts if the data are widely spread.
 
     Parameters
     ----------
-    space : Hypersphere or PreShapeSpace, optional
+    space : geomstats manifold or adapter, optional
         Where the data lie. Without it, rows of any length are read as directions.
     tol : float, default=1e-11
-        Stop when the weighted mean of the logarithms is shorter than this.
+        Stop when the weighted mean of the logarithms is shorter than this. Where a manifold's own
+        rounding keeps that out of reach, 1e-8 is enough.
     max_iter : int, default=500
         Most iterations.
 
@@ -92,7 +95,8 @@ class FrechetMean(BaseEstimator):
         ----------
         X : array-like, shape=[n_samples, n_features]
             Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
-            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
+            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``. On any other manifold,
+            points of shape ``[n_samples, *space.shape]``.
         y : None
             Ignored.
         weights, sample_weight : array-like, shape=[n_samples], optional
@@ -117,6 +121,24 @@ class FrechetMean(BaseEstimator):
             mean=mean.point,
         )
         return commit(self, X, record)
+
+    def set(self, **options: Any) -> Self:
+        """Set parameters as geomstats' estimators do, and return this mean.
+
+        ``epsilon`` bounds the squared gradient, so it sets ``tol`` to its root. ``init_point``,
+        ``init_step_size`` and ``verbose`` are accepted and not needed: the solver finds its own
+        starts and steps.
+
+        Examples
+        --------
+        >>> FrechetMean().set(max_iter=100, epsilon=1e-12)
+        FrechetMean(max_iter=100, tol=1e-06)
+        """
+        for name in ("init_point", "init_step_size", "verbose"):
+            options.pop(name, None)
+        if "epsilon" in options:
+            options["tol"] = math.sqrt(check_real("epsilon", options.pop("epsilon"), 0))
+        return self.set_params(**options)
 
     @property
     def estimate_(self) -> Array:

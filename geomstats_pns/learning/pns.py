@@ -68,7 +68,7 @@ class PNS(Reducer):
     >>> pns = PNS(n_components=1).fit(points)
     >>> [round(float(radius), 1) for radius in pns.radii_]
     [0.7, 1.2]
-    >>> pns.transform(points).shape
+    >>> tuple(pns.transform(points).shape)
     (500, 1)
     >>> bool(pns.reconstruction_error(points).max() < 0.05)
     True

@@ -42,8 +42,8 @@ class Reducer(MapTransformer):
         Returns
         -------
         distances : array, shape=[n_samples]
-            Geodesic distance, in radians, from each row to ``inverse_transform(transform(row))``.
-            For shapes it is Kendall's distance, and for angles the distance on the torus.
+            Geodesic distance from each row to ``inverse_transform(transform(row))``. On a sphere it
+            is in radians. For shapes it is Kendall's, and for angles that on the torus.
         """
         return in_blocks(self._record.checked_errors, self._read_new(X), None)
 

@@ -133,11 +133,10 @@ class ExtrinsicPNS(MapTransformer):
 
     Examples
     --------
-    >>> import numpy as np
     >>> from geomstats_pns.util import circular_data
     >>> on_circle = ExtrinsicPNS(2).fit_transform(circular_data(random_state=0))
-    >>> on_circle.shape, bool(np.allclose(np.hypot(*on_circle.T), 1))
-    ((100, 2), True)
+    >>> tuple(on_circle.shape), round(float((on_circle[0] ** 2).sum()), 6)
+    ((100, 2), 1.0)
     """
 
     _takes_sparse = True

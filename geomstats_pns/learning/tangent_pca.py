@@ -1,4 +1,4 @@
-"""PCA in the tangent space of a sphere."""
+"""PCA in the tangent space of a sphere, or of any manifold."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -17,20 +17,24 @@ from geomstats_pns.geometry.maps import forward_through
 from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
 from geomstats_pns.learning.component_count import most_on_sphere
 from geomstats_pns.learning.frechet_mean import at_base_point
+from geomstats_pns.learning.manifold_pca import fit_on_manifold
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.summary import summarize
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.samples import read_sample
 
 
 class TangentPCA(Reducer):
     """Centred PCA of the logarithms of the data at a base point, by default the Fréchet mean.
 
+    Lengths and angles are those of the metric at that point, so no isometry changes the variances.
+
     Parameters
     ----------
-    space : Hypersphere or PreShapeSpace, optional
+    space : geomstats manifold or adapter, optional
         Where the data lie. Without it, rows of any length are read as directions.
     n_components : int, float or "intrinsic", optional
         How many scores to keep, as in :class:`PNS`. One more than the dimension of the sphere adds
@@ -42,6 +46,8 @@ class TangentPCA(Reducer):
     ----------
     n_components_, n_samples_, noise_variance_, n_iter_
         As in :class:`PCA`.
+    components_, mean_
+        Tangent vectors, as flat rows: reshape them to ``space.shape``.
 
     Examples
     --------
@@ -81,7 +87,8 @@ class TangentPCA(Reducer):
         ----------
         X : array-like, shape=[n_samples, n_features]
             Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
-            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
+            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``. On any other manifold,
+            points of shape ``[n_samples, *space.shape]``.
         y : None
             Ignored.
         base_point : array-like, shape=[n_features], optional
@@ -94,6 +101,8 @@ class TangentPCA(Reducer):
         self : TangentPCA
         """
         solver, sample = solver_of(self), read_sample(X, self.space, sample_weight=sample_weight)
+        if isinstance(sample.geometry, AnyManifold):
+            return self._commit(X, fit_on_manifold(self, sample, sample.geometry, base_point))
         data = sample.on_sphere("TangentPCA")
         most = most_on_sphere(self.n_components, data, data.dim + 1)
         sample, point = at_base_point(sample, base_point)
@@ -123,7 +132,9 @@ class TangentPCA(Reducer):
 
     @property
     def base_point_(self) -> Array:
-        """The point at which the tangent space touches the sphere."""
+        """The point at which the tangent space touches."""
+        if (point := self._record.mean) is not None:
+            return backend.to_backend(self._record.geometry.restore(point.copy()))
         tangent: Any = self._record.maps[-1]
         return backend.to_backend(self._record.as_points(tangent.base_point.copy()))
 

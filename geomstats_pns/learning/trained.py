@@ -39,14 +39,14 @@ def from_torch(module: Any) -> Any:
     --------
     >>> import pytest; torch = pytest.importorskip("torch")
     >>> from geomstats_pns import PNS, to_torch, util
-    >>> points = util.circular_data(random_state=0)
+    >>> points = torch.as_tensor(util.circular_data(random_state=0))
     >>> layer = to_torch(PNS(n_components=1).fit(points), trainable=True)
-    >>> layer.reconstruction_error(torch.tensor(points + 0.1)).square().mean().backward()
+    >>> layer.reconstruction_error(points + 0.1).square().mean().backward()
     >>> torch.optim.SGD(layer.parameters(), lr=0.5).step()
     >>> trained = from_torch(layer)
     >>> trained
     PNS(n_components=1)
-    >>> torch.allclose(trained.transform(torch.tensor(points)), layer(torch.tensor(points)))
+    >>> torch.allclose(trained.transform(points), layer(points))
     True
     """
     if not hasattr(module, "current_records"):

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from geomstats.geometry.hypersphere import Hypersphere
+from geomstats.geometry.manifold import Manifold
 from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse
 
@@ -12,6 +13,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.rotations import is_rotation_group, rotations_of
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
@@ -46,6 +48,13 @@ def _geometry_of(space: Any, X: Any) -> Geometry:
         return Shapes(int(space.k_landmarks), int(space.ambient_dim))
     if is_rotation_group(space):
         return rotations_of(X, space.shape)
+    if isinstance(space, Hypersphere) and space.intrinsic:
+        raise TypeError(
+            "geomstats' metrics do not work on an intrinsic Hypersphere. Convert the points with "
+            "intrinsic_to_extrinsic_coords, and pass Hypersphere(dim)."
+        )
+    if isinstance(space, Manifold):
+        return AnyManifold.of(space)
     if isinstance(space, int | float | np.number):
         raise TypeError(
             f"The first argument is the space, not a count. Write n_components={space}, "
@@ -56,12 +65,8 @@ def _geometry_of(space: Any, X: Any) -> Geometry:
             f"space is the class {space.__name__}. Pass an instance, such as Hypersphere(2) or "
             "PreShapeSpace(10, 3), or leave `space` out."
         )
-    given = type(space).__name__
-    if isinstance(space, Hypersphere | PreShapeSpace):
-        given = f"an intrinsic {given}" if space.intrinsic else f"a {given} with another metric"
     raise TypeError(
-        "space must be None, an adapter, or a geomstats Hypersphere of unit vectors or "
-        f"PreShapeSpace with its round metric, not {given}."
+        f"space must be None, a geomstats manifold or an adapter, not {type(space).__name__}."
     )
 
 

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from geomstats_pns.base import adopt
 from geomstats_pns.core.record import record_of
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.storage.checks import check_model
 from geomstats_pns.storage.migrations import upgraded
 from geomstats_pns.storage.schema import ESTIMATORS, FORMAT, VERSION, name_of
@@ -112,6 +113,11 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
             f"{type(model).__name__}. Save other estimators with joblib or skops."
         )
     record, parameters = record_of(model), {}
+    if isinstance(record.geometry, AnyManifold):
+        raise TypeError(
+            f"This {name} needs the metric of its {type(record.geometry.space).__name__}, which "
+            "is code, and a file holds only numbers. Save it with pickle or joblib."
+        )
     for key, value in model.get_params(deep=False).items():
         try:
             parameters[key] = encoder.encode(value)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from geomstats_pns import PNS, ExtrinsicPNS, to_onnx, to_torch, util
+from geomstats_pns import PNS, ExtrinsicPNS, to_onnx, to_torch
 from tests.export.models import fitted
 from tests.export.test_onnx import onnx, onnxruntime, run
-from tests.samples import close
+from tests.samples import close, make_nested_spheres
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnxscript")
@@ -51,7 +51,7 @@ def test_frozen_and_trained_layers_export_both_ways_to_the_digits_of_float64():
 
 def test_the_exporter_loses_neither_the_far_pole_nor_a_radius_of_nearly_one():
     on_equator = [[np.cos(t), np.sin(t), 0] for t in (-0.5, 0, 0.5)]
-    nearly_great = util.make_nested_spheres(50, [np.pi / 2 - 4e-3], noise=1e-9, random_state=0)
+    nearly_great = make_nested_spheres(50, [np.pi / 2 - 4e-3], noise=1e-9, random_state=0)
     models = [PNS().fit(on_equator), ExtrinsicPNS(2).fit(nearly_great)]
     inputs = [np.array([[0, 0, 1], [0, 0, -1], [0, 1, 0]]), nearly_great]
     assert_exports(map(to_torch, models), [rows.astype(np.float32) for rows in inputs], 2e-6)

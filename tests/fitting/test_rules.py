@@ -8,8 +8,7 @@ from scipy import stats
 from sklearn.model_selection import KFold, cross_val_score
 
 from geomstats_pns import PNS, TangentPCA
-from geomstats_pns.util import make_nested_spheres
-from tests.samples import arcs, cities, close, cluster, uniform, unit
+from tests.samples import arcs, cities, close, cluster, make_nested_spheres, uniform, unit
 
 
 def error_over_tangent_pca(points):

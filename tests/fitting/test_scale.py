@@ -10,8 +10,7 @@ from geomstats_pns import PCA, PNS, ExactPGA, FrechetMean, TangentPCA, backend
 from geomstats_pns.backend import to_host
 from geomstats_pns.fitting import level, principal, rows, span
 from geomstats_pns.fitting.rules import Descent
-from geomstats_pns.util import make_nested_spheres
-from tests.samples import arcs, close, cluster, uniform, unit
+from tests.samples import arcs, close, cluster, make_nested_spheres, uniform, unit
 
 reducers = pytest.mark.parametrize("kind", [PNS, TangentPCA, ExactPGA, PCA])
 

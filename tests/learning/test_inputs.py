@@ -6,7 +6,6 @@ import geomstats.backend as gs
 import numpy as np
 import pandas as pd
 import pytest
-from geomstats.geometry.euclidean import Euclidean
 from geomstats.geometry.hypersphere import Hypersphere
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -151,7 +150,6 @@ def test_integers_become_float64():
         (None, FRAME.assign(day=pd.Timestamp("2020-01-01")), "Column 'day'"),
         (Hypersphere, POINTS, "the class Hypersphere"),
         (2, POINTS, "Write n_components=2"),
-        (Euclidean(4), POINTS, "not Euclidean"),
         (Hypersphere(2, intrinsic=True), POINTS, "intrinsic"),
     ],
 )

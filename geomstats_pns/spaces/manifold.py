@@ -1,0 +1,159 @@
+"""The geometry of any geomstats manifold: it asks the metric for everything."""
+
+import copy
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from geomstats.geometry.manifold import Manifold
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.core.geometry import Geometry, Sample
+from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
+from geomstats_pns.geometry.tangent_frames import FrameMap, TangentSpace
+from geomstats_pns.spaces.manifold_mean import manifold_mean
+from geomstats_pns.validation import as_floats, as_rows, check_finite, check_memory, is_lazy
+
+# Points that miss the space by no more than this count as rounded.
+_ROUNDED = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class AnyManifold(Geometry):
+    """Points of a geomstats manifold with a Riemannian metric, in the manifold's own shape."""
+
+    space: Manifold
+
+    @classmethod
+    def of(cls, space: Manifold) -> "AnyManifold":
+        """Return the geometry of a space with the metric that it has now."""
+        name = type(space).__name__
+        if not hasattr(space, "metric"):
+            raise TypeError(f"This {name} has no metric. Call its equip_with_metric() first.")
+        if any(getattr(space.metric, "signature", ())[1:]):
+            raise TypeError(f"The metric of this {name} gives no distances: it is not positive.")
+        return cls(copy.copy(space))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a point."""
+        return self.space.shape
+
+    @property
+    def dim(self) -> int:
+        """The dimension of the manifold."""
+        return int(self.space.dim)
+
+    @property
+    def manifold(self) -> Manifold:
+        """The manifold itself."""
+        return self.space
+
+    def read(self, X: Any, min_rows: int = 1) -> Array:
+        """Return points, which may come flat or in their shape, as flat rows."""
+        points = X if is_lazy(X) else as_floats(X)
+        if tuple(points.shape[1:]) not in (self.shape, (self.width,)):
+            raise ValueError(
+                f"X has shape {tuple(points.shape)}, but points of this "
+                f"{type(self.space).__name__} have shape {self.shape}. Stack them along the first "
+                "axis, as X[None] does for one point, or pass the space that they belong to."
+            )
+        rows = points.reshape((points.shape[0], self.width)) if points.ndim > 2 else points
+        return as_rows(rows, min_rows=min_rows, lazy=True)
+
+    def check(self, block: Array, first_row: int, names: Any = None) -> Array:
+        """Refuse rows that are off the manifold, and put rounded ones back on it."""
+        check_finite(block, first_row)
+        points = self._as_points(backend.to_backend(block))
+        (strays,) = (~backend.to_host(self.space.belongs(points))).nonzero()
+        if not len(strays):
+            return block
+        is_near = backend.to_host(self.space.belongs(points[strays], atol=_ROUNDED))
+        if not is_near.all():
+            raise ValueError(
+                f"Row {first_row + strays[is_near.argmin()]} of X is not a point of this "
+                f"{type(self.space).__name__}. Use its projection, or pass another space."
+            )
+        given, shifts = backend.to_host(block)[strays].astype(np.float64), np.zeros(block.shape)
+        moves = self.nearest(given) - given
+        # A long move is no repair of rounding, and the row is then better as it is.
+        is_short = backend.norms(moves) < 10 * _ROUNDED * backend.norms(given)
+        shifts[strays] = moves * is_short[:, None]
+        return block + backend.like(shifts, block)
+
+    @property
+    def has_projection(self) -> bool:
+        """Whether geomstats can take any array of the right shape to a point."""
+        return self.space.intrinsic or type(self.space).projection is not Manifold.projection
+
+    def nearest(self, rows: np.ndarray) -> np.ndarray:
+        """Return flat rows moved onto the manifold, by the better of geomstats' two ways.
+
+        Some spaces, such as the hyperboloid, have a ``projection`` that throws a near point far.
+        """
+        if not self.has_projection:
+            return rows
+        points = self._as_points(backend.to_backend(rows))
+        regular = self.space.regularize(points)
+        is_point = backend.to_host(self.space.belongs(regular, atol=_ROUNDED))
+        regular = backend.to_host(regular).reshape(rows.shape)
+        projected = backend.to_host(self.space.projection(points)).reshape(rows.shape)
+        near, far = backend.norms(regular - rows), backend.norms(projected - rows)
+        is_better = is_point & (near > 0) & (near < far)
+        return np.where(is_better[:, None], regular, projected)
+
+    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
+        """Return the Fréchet mean."""
+        rows = backend.to_backend(backend.to_host(sample.rows))
+        weights = np.ones(len(rows)) if sample.weights is None else sample.weights
+        (counted,) = weights.nonzero()
+        shares = backend.to_backend(weights[counted] / weights.sum())
+        return manifold_mean(self.space, rows[counted], shares, tol, max_iter)
+
+    def chart(
+        self, rows: Array, base_point: np.ndarray, n_axes: int = 1
+    ) -> tuple[FrameMap, np.ndarray]:
+        """Return ``n_axes`` or more tangent axes that span the rows, and the rows' coordinates.
+
+        With fewer rows than dimensions, this is far cheaper than :meth:`log`.
+        """
+        size = min(len(rows), self.dim)
+        check_memory(48 * size**2, "The Gram matrix of the logarithms", "Fit on fewer rows.")
+        tangent = TangentSpace.at(self.space, base_point)
+        logs = tangent.log(backend.to_backend(backend.to_host(rows)))
+        check_finite(logs, name="the logarithms at the base point")
+        frame, coordinates = tangent.frame_of(logs)
+        frame = tangent.completed(frame, n_axes)
+        padding = (0, 0), (0, len(frame) - coordinates.shape[1])
+        return FrameMap(self.space, base_point, frame), np.pad(coordinates, padding)
+
+    def log(self, rows: Array, base_point: np.ndarray) -> Array:
+        """Return the logarithms along ``dim`` axes that depend on the base point alone."""
+        return _whole_chart(self, base_point.tobytes()).forward(rows)
+
+    def exp(self, vectors: Array, base_point: np.ndarray) -> Array:
+        """Return the points that vectors along those axes lead to."""
+        return _whole_chart(self, base_point.tobytes()).inverse(vectors)
+
+    def distance(self, rows_a: Array, rows_b: Array) -> Array:
+        """Return the length of the logarithm, since ``metric.dist`` can lose digits near zero."""
+        reference = backend.to_backend(np.empty(0))
+        points, others = (self._as_points(backend.like(x, reference)) for x in (rows_a, rows_b))
+        others, metric = others[0] if len(others) == 1 else others, self.space.metric
+        logs = metric.log(points, others).reshape(points.shape)
+        return backend.like(
+            abs(metric.inner_product(logs, logs, others)).reshape(-1) ** 0.5, rows_a
+        )
+
+    def _as_points(self, rows: Array) -> Array:
+        return rows.reshape((-1, *self.shape))
+
+
+@lru_cache(maxsize=1)
+def _whole_chart(geometry: AnyManifold, base_bytes: bytes) -> FrameMap:
+    base_point = np.frombuffer(base_bytes).copy()
+    tangent = TangentSpace.at(geometry.space, base_point)
+    frame = tangent.completed(np.empty((0, geometry.width)), geometry.dim)
+    return FrameMap(geometry.space, base_point, frame)
