@@ -8,7 +8,7 @@ from geomstats_pns.dimension import Gride, TwoNN
 from geomstats_pns.export import to_onnx, to_torch
 from geomstats_pns.geometry.manifolds import NestedSphere, StableSphereMetric
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.inference import anova, two_sample_test
+from geomstats_pns.inference import anova, bootstrap, two_sample_test
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
@@ -53,6 +53,7 @@ __all__ = [
     "TwoNN",
     "WarpToSphere",
     "anova",
+    "bootstrap",
     "centroid_size",
     "compare",
     "from_torch",

@@ -1,6 +1,17 @@
 """Tell whether what the data show is more than chance would give."""
 
+from geomstats_pns.inference.intervals import Bootstrap, bootstrap
 from geomstats_pns.inference.linear_model import Anova, anova
+from geomstats_pns.inference.regions import Band, Region
 from geomstats_pns.inference.two_sample import TwoSampleTest, two_sample_test
 
-__all__ = ["Anova", "TwoSampleTest", "anova", "two_sample_test"]
+__all__ = [
+    "Anova",
+    "Band",
+    "Bootstrap",
+    "Region",
+    "TwoSampleTest",
+    "anova",
+    "bootstrap",
+    "two_sample_test",
+]

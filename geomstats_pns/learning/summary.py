@@ -5,7 +5,10 @@ import pandas as pd
 
 from geomstats_pns.core.levels import EVIDENCE
 from geomstats_pns.core.record import Record
+from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.learning.report import Report, formatted
+from geomstats_pns.spaces.places import Places
+from geomstats_pns.spaces.sphere import Sphere
 
 _MOST_COMPONENTS_SHOWN, _MOST_LEVELS_SHOWN = 10, 14
 
@@ -13,7 +16,25 @@ _MOST_COMPONENTS_SHOWN, _MOST_LEVELS_SHOWN = 10, 14
 def summarize_pns(record: Record, count: int) -> Report:
     """Return the report of nested spheres, for their first ``count`` scores."""
     title = f"Principal nested spheres of {record.n_samples} points on S^{record.geometry.dim}"
-    return summarize(title, record, count)
+    report = summarize(title, record, count)
+    if record.geometry.dim != 2 or not isinstance(record.geometry, Sphere | Places):
+        return report
+    spheres = record.nested_spheres
+    # After an adapter in a pipeline, places and other directions look alike.
+    start = "The" if isinstance(record.geometry, Places) else "On a globe with z to the north, the"
+    circle = (
+        f"{start} circle's pole is at {place_name(spheres.basis[:, 2])}, and its radius is "
+        f"{np.degrees(spheres.radii[0]):.2f}°."
+    )
+    return Report(report.title, [*report.parts, circle])
+
+
+def place_name(point: np.ndarray) -> str:
+    """Write a unit vector as a latitude and a longitude."""
+    north, east = LatLonMap(360.0, 0, 0.0).inverse(point)
+    return (
+        f"{abs(north):.2f}°{'S' if north < 0 else 'N'} {abs(east):.2f}°{'W' if east < 0 else 'E'}"
+    )
 
 
 def summarize(title: str, record: Record, count: int) -> Report:

@@ -1,0 +1,86 @@
+"""The printed form of a bootstrap."""
+
+import math
+
+import pandas as pd
+
+from geomstats_pns.inference.resampled import MOST_TURN, Resampled
+from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.summary import place_name
+from geomstats_pns.validation import abridged
+
+_MOST_SHARES_SHOWN = 5
+_TRUSTED_UNITS = 20
+
+
+def report(resampled: Resampled) -> Report:
+    """Return the table of intervals, what they mean, and where they cannot be trusted."""
+    resamples, level = resampled.resamples, f"{100 * resampled.calibration.confidence:g}%"
+    title = (
+        f"Bootstrap of {type(resampled.model).__name__}: {resamples.count} resamples of "
+        f"{resamples.n_units} {resamples.noun}, {level} confidence"
+    )
+    parts = [_shown(resampled), " ".join(_findings(resampled)), " ".join(_doubts(resampled))]
+    return Report(title, [part for part in parts if len(part)])
+
+
+def _shown(resampled: Resampled) -> pd.DataFrame:
+    table = resampled.table
+    hidden = [f"share_{index + 1}" for index in range(_MOST_SHARES_SHOWN, resampled.n_modes)]
+    is_great = table.index.str.startswith("radius") & (table["low"] == table["high"])
+    rows = [
+        [name, *(format(value, ".2%" if "share" in name else "#.4g") for value in values)]
+        for name, values in table[~is_great].drop(hidden).iterrows()
+    ]
+    return pd.DataFrame(rows, columns=["quantity", *table.columns])
+
+
+def _findings(resampled: Resampled) -> list[str]:
+    places, reach = resampled.places, resampled.mean_ellipsoid.lengths[0]
+    text = ["Each interval holds the values that these data leave plausible."]
+    if places is None:
+        return [*text, f"The true mean is within a distance of {reach:.3g} of the estimate."]
+    mean = place_name(places.forward(resampled.means[0]))
+    text.append(f"The mean is within {math.degrees(reach):.3g}° of {mean}.")
+    if resampled.has_poles:
+        reach = math.degrees(resampled.axis_ellipsoid(0).lengths[0])
+        radius, low, high = resampled.table.loc["radius_degrees"]
+        size = f"its radius is {radius:.2f}° ({low:.2f}° to {high:.2f}°)"
+        text.append(
+            f"The circle's pole is within {reach:.3g}° of {place_name(resampled.refits.axes[0, 0])}"
+            f", and {size if low < high else 'it is taken to be a great circle'}."
+        )
+    return text
+
+
+def _doubts(resampled: Resampled) -> list[str]:
+    text, stability, resamples = [], resampled.stability, resampled.resamples
+    if unstable := stability.index[~stability["is_stable"]].tolist():
+        text.append(
+            f"Too unstable to interpret: component {abridged(unstable, 10)}. Such a mode turns by "
+            f"over {MOST_TURN:g}° between resamples, and its share may be outside its interval."
+        )
+    if is_circle_loose(resampled):
+        text.append(
+            "The arc is too short or too noisy to fix its circle: the radius and the pole are "
+            "less sure than their interval and region say."
+        )
+    if resampled.mean_ellipsoid.is_ball:
+        text.append(
+            f"There are too few {resamples.noun} to tell the shape of a region in so many "
+            "dimensions, so each is a ball, which the leading modes set."
+        )
+    if round(resamples.n_effective) < _TRUSTED_UNITS:
+        text.append(
+            f"The data count as only {resamples.n_effective:.0f} {resamples.noun}. With under "
+            f"{_TRUSTED_UNITS}, intervals tend to be too narrow."
+        )
+    return text
+
+
+def is_circle_loose(resampled: Resampled) -> bool:
+    """Tell whether a small circle's radius is uncertain by as much as its own size."""
+    if not resampled.has_poles:
+        return False
+    _, low, high = resampled.table.loc["radius_1"]
+    return bool(high > 2 * low)

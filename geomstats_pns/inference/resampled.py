@@ -1,0 +1,152 @@
+"""A fit beside its resamples, in the terms of the user's own rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geomstats_pns import backend
+from geomstats_pns.core.geometry import Geometry
+from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
+from geomstats_pns.geometry.places import LatLonMap
+from geomstats_pns.inference.refits import Refits, host_rows, refit
+from geomstats_pns.inference.regions import Calibration, Ellipsoid
+from geomstats_pns.inference.resamples import Resamples
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.spaces.places import Places
+from geomstats_pns.validation import check_integer
+
+MOST_TURN = 30.0
+"""A mode that may turn by more degrees than this is on its way to being another."""
+
+_N_STOPS = 61
+_MOST_ROWS_DRAWN, _MOST_ENTRIES_DRAWN = 5000, 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """What the table, the text and the pictures of a bootstrap are made from."""
+
+    model: Any
+    """The estimator, fitted to all rows."""
+    geometry: Geometry
+    """That of the user's rows."""
+    adapter: tuple[FrozenMap, ...]
+    """What takes those rows to the estimator's."""
+    rows: Any
+    """Some of the estimator's rows, for pictures."""
+    refits: Refits
+    resamples: Resamples
+    calibration: Calibration
+
+    @classmethod
+    def of(
+        cls, adapter: Any, model: Any, X: Any, resamples: Resamples, calibration: Calibration
+    ) -> "Resampled":
+        """Fit the resamples of ``X``, which has been through the adapter if there is one."""
+        record = record_of(model)
+        outer = Record(record.geometry) if adapter is None else record_of(adapter)
+        (kept,) = resamples.weights.nonzero()
+        most = min(_MOST_ROWS_DRAWN, _MOST_ENTRIES_DRAWN // record.geometry.width + 2)
+        rows = host_rows(record, X)[kept[:: math.ceil(len(kept) / most)]]
+        refits = refit(model, X, resamples)
+        return cls(model, outer.geometry, outer.maps, rows, refits, resamples, calibration)
+
+    @property
+    def record(self) -> Record:
+        """The fit to all rows."""
+        return record_of(self.model)
+
+    @property
+    def n_modes(self) -> int:
+        """How many components were followed."""
+        return self.refits.cosines.shape[1]
+
+    @property
+    def has_poles(self) -> bool:
+        """Whether the axes are those of nested spheres, not the directions of modes."""
+        return isinstance(self.model, PNS) and self.refits.axes.shape[1] > 0
+
+    @property
+    def places(self) -> LatLonMap | None:
+        """The map from the user's rows to the globe, if they are places."""
+        return self.geometry.chart if isinstance(self.geometry, Places) else None
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Each quantity's estimate and interval."""
+        radii, shares = self.refits.radii, self.refits.shares
+        columns = {f"radius_{index}": values for index, values in enumerate(radii.T, 1)}
+        if self.places is not None and self.has_poles:
+            columns["radius_degrees"] = np.degrees(radii[:, 0])
+        name = "share_{}" if self.n_modes else "variance"
+        columns |= {name.format(index): values for index, values in enumerate(shares.T, 1)}
+        ends = self.calibration.intervals(np.column_stack(list(columns.values())))
+        index = pd.Index(list(columns), name="quantity")
+        return pd.DataFrame(ends, index, ["estimate", "low", "high"])
+
+    @property
+    def stability(self) -> pd.DataFrame:
+        """How far each mode turns, in all but the few resamples that the confidence allows."""
+        least = np.quantile(self.refits.cosines[1:], 1 - self.calibration.confidence, axis=0)
+        degrees = np.degrees(np.arccos(least.clip(max=1)))
+        index = pd.RangeIndex(1, self.n_modes + 1, name="component")
+        return pd.DataFrame({"degrees": degrees, "is_stable": degrees <= MOST_TURN}, index)
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """The mean of each fit, as one of the user's flat rows."""
+        return backward_through(self.adapter, self.refits.means)
+
+    def logs(self, rows: np.ndarray) -> np.ndarray:
+        """Return the logarithms of the user's flat rows at the estimated mean."""
+        return backend.to_host(self.geometry.log(rows, self.means[0]))
+
+    def read_point(self, point: Any) -> np.ndarray:
+        """Return one of the user's points as a flat row. Its unit vector may stand for it."""
+        width = self.record.geometry.width
+        if self.adapter and width != self.geometry.width and np.shape(point) == (width,):
+            return backward_through(self.adapter, self.record.geometry.read_point(point, "point"))
+        return self.geometry.read_point(point, "point")
+
+    @cached_property
+    def mean_ellipsoid(self) -> Ellipsoid:
+        """The mean's region, among :meth:`logs`."""
+        return self.calibration.ellipsoid(self.logs(self.means[1:]))
+
+    def axis_ellipsoid(self, index: int) -> Ellipsoid:
+        """Return an axis's region, among the logarithms at that axis."""
+        axes = self.refits.axes[:, index]
+        return self.calibration.ellipsoid(sphere.log(axes[1:], axes[0]))
+
+    def column_of(self, component: Any) -> int:
+        """Return the column of a component that the user counted from 1."""
+        if not self.n_modes:
+            raise ValueError("A mean has no components. Use mean_region.")
+        return check_integer("component", component, 1, self.n_modes) - 1
+
+    def curves(self, column: int, n_stops: int = _N_STOPS) -> Iterator[np.ndarray]:
+        """Yield stops along a component as far as the rows go, then each resample's nearest."""
+        record = self.record
+        ends = record.score_range
+        ends = np.outer([-2, 2], record.score_spreads) if ends is None else ends
+        low, high = ends * (np.arange(ends.shape[1]) == column)
+        stops = record.inverse(np.linspace(low, high, n_stops))
+        yield backward_through(self.adapter, stops)
+        for maps in self.refits.maps[1:]:
+            scores = forward_through(maps, stops)
+            scores *= np.arange(scores.shape[1]) == column
+            yield backward_through((*self.adapter, *maps), scores)
+
+    def band(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return those stops, and the band's width at each."""
+        curves = self.curves(column)
+        stops = next(curves)
+        distances = [backend.to_host(self.geometry.distance(each, stops)) for each in curves]
+        return stops, self.calibration.band_widths(np.array(distances))

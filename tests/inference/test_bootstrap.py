@@ -1,0 +1,254 @@
+import math
+
+import geomstats.backend as gs
+import numpy as np
+import pandas as pd
+import pytest
+from geomstats.geometry.pre_shape import PreShapeSpace
+from scipy import sparse, stats
+from scipy.spatial.transform import Rotation
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
+
+from geomstats_pns import (
+    PCA,
+    PNS,
+    AxisToSphere,
+    CompositionToSphere,
+    ExactPGA,
+    FrechetMean,
+    LatLonToSphere,
+    RotationToSphere,
+    ShapeToSphere,
+    TangentPCA,
+    TorusPCA,
+    TorusToSphere,
+    WarpToSphere,
+    bootstrap,
+)
+from geomstats_pns.backend import to_host
+from geomstats_pns.inference.resamples import Resamples
+from geomstats_pns.util import make_nested_spheres
+
+ARC = make_nested_spheres(60, radii=[0.7], arc=3, random_state=0)
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape)
+
+
+def parallel(n_rows=60, latitude=60.0, span=150.0, width=0.5):
+    """Places along a parallel that crosses the date line, longitude first."""
+    east = (np.linspace(180 - span / 2, 180 + span / 2, n_rows) + 180) % 360 - 180
+    return pd.DataFrame({"lon": east, "lat": latitude + width * noise(n_rows)})
+
+
+def boxes(n_rows=40):
+    """Boxes that vary in width, each turned at random."""
+    corners = np.array([[0, 0], [2, 0], [2, 1], [0, 1.0]]) + 0.02 * noise(n_rows, 4, 2)
+    corners[:, 1:3, 0] += 0.3 * noise(n_rows, 1, seed=1)
+    turned = corners @ [1, 1j] * np.exp(3j * noise(n_rows, 1, seed=2))
+    return np.stack([turned.real, turned.imag], axis=-1)
+
+
+def test_the_stack_gives_what_a_loop_of_fits_gives():
+    points = make_nested_spheres(50, radii=[0.6, 1.1], noise=[0.03, 0.005], random_state=1)
+    refits = bootstrap(PNS(), points, 20)._resampled.refits
+    (weights,) = Resamples.of(20, np.random.default_rng(0), np.ones(50), None).in_pieces(20)
+    for entry, counts in enumerate([np.ones(50), *weights[:4]]):
+        fit = PNS(subsphere="small").fit(points.repeat(counts.astype(int), axis=0))
+        assert refits.radii[entry] == pytest.approx(to_host(fit.radii_), abs=1e-6)
+        assert refits.means[entry] == pytest.approx(to_host(fit.mean_), abs=1e-6)
+        assert refits.axes[entry] == pytest.approx(to_host(fit.basis_)[:, 2:].T, abs=1e-6)
+        shares = to_host(fit.explained_variance_ratio_)
+        assert refits.shares[entry] == pytest.approx(shares, abs=1e-4)
+
+
+def test_the_interval_of_a_radius_is_students_on_a_full_ring():
+    places = parallel(200, span=358)
+    table = bootstrap(PNS(LatLonToSphere()), places, 4000).table
+    radii = 90 - places["lat"]
+    low, high = stats.t.interval(0.95, 199, radii.mean(), stats.sem(radii))
+    assert list(table.columns) == ["estimate", "low", "high"]
+    assert table.loc["radius_degrees"][1:].tolist() == pytest.approx([low, high], abs=0.01)
+    assert np.degrees(table.loc["radius_1"]).tolist() == pytest.approx(table.iloc[1].tolist())
+
+
+def test_the_region_of_a_flat_mean_is_hotellings():
+    rows = noise(30, 3) * [3, 1, 0.2]
+    region = bootstrap(PCA(1), rows, 600).mean_region
+    variances, axes = np.linalg.eigh(np.cov(rows.T) / 30)
+    cut = 3 * 29 / 27 * stats.f.ppf(0.95, 3, 27)
+    for half_axis in (axes * np.sqrt(cut * variances)).T:
+        assert region.contains(rows.mean(axis=0) + 0.88 * half_axis)
+        assert not region.contains(rows.mean(axis=0) + 1.12 * half_axis)
+
+
+def test_with_few_rows_the_region_is_a_ball_that_excludes_points_off_their_span():
+    rows = np.pad(0.02 * noise(12, 40), [(0, 0), (1, 1)]) + np.eye(42)[0]
+    result = bootstrap(PNS(n_components=1), rows / np.linalg.norm(rows, axis=1)[:, None], 30)
+    assert not result.mean_region.contains(np.eye(42)[0] + 0.5 * np.eye(42)[-1])
+    assert "ball" in repr(result)
+    assert "only 12 rows" in " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize("model", [PNS(LatLonToSphere()), make_pipeline(LatLonToSphere(), PNS())])
+def test_places_get_a_pole_and_a_radius_in_degrees(model):
+    places = parallel(latitude=60, width=1e-4)
+    result = bootstrap(model, places, 200)
+    pole = result.axis_region()
+    assert float(pole.center[1]) == pytest.approx(90, abs=1e-3)
+    assert all(map(pole.contains, [[0, 90], [0, 0, 1], [0, 0, -1]]))
+    assert not pole.contains([0, 89.9])
+    assert result.mean_region.contains([180, 60])
+    assert not result.mean_region.contains([180, 61])
+    fitted = clone(model).fit(places)
+    for text in [result, (fitted if isinstance(fitted, PNS) else fitted[-1]).summary()]:
+        assert "90.00°N" in repr(text)
+        assert "radius is 30.00°" in " ".join(repr(text).split())
+
+
+def test_the_band_holds_the_true_circle_and_widens_at_its_ends():
+    band = bootstrap(PNS(LatLonToSphere()), parallel(span=90), 200).band()
+    misses, widths = np.radians(abs(to_host(band.points)[:, 1] - 60)), to_host(band.widths)
+    assert (misses < widths).all()
+    assert widths[30] < widths[0] < np.radians(0.8)
+
+
+def test_a_circle_that_may_bend_either_way_has_a_radius_past_a_right_angle():
+    result = bootstrap(PNS(LatLonToSphere(), subsphere="small"), parallel(30, 0, 20), 200)
+    _, low, high = result.table.loc["radius_degrees"]
+    assert low < 90 < high
+    assert "too short" in repr(result)
+
+
+def test_a_great_sphere_stays_great():
+    result = bootstrap(PNS(LatLonToSphere()), parallel(latitude=0), 50)
+    assert result.table.loc["radius_1"].tolist() == [math.pi / 2] * 3
+    assert "radius_1" not in repr(result)
+
+
+@pytest.mark.parametrize("model", [PNS(), TangentPCA(), ExactPGA()])
+def test_modes_of_equal_variance_are_called_unstable(model):
+    turn = np.linspace(0, math.tau, 40, endpoint=False)
+    offsets = np.column_stack([0.3 * np.cos(3 * turn), 0.05 * np.cos(turn), 0.05 * np.sin(turn)])
+    rows = np.column_stack([np.ones(40), offsets])
+    model = PNS(subsphere="great") if isinstance(model, PNS) else model
+    result = bootstrap(model, rows / np.linalg.norm(rows, axis=1)[:, None], 30)
+    assert result.stability["is_stable"].tolist() == [True, False, False]
+    assert "Too unstable to interpret: component 2, 3" in repr(result)
+
+
+def test_a_mode_of_shapes_owes_nothing_to_how_the_specimens_lie():
+    model = TangentPCA(PreShapeSpace(4, 2), 2)
+    result, fit = bootstrap(model, boxes(), 30), clone(model).fit(boxes())
+    first, second = fit.components_
+    assert result.stability["degrees"][1] < 8
+    assert result.axis_region().contains(-first)
+    assert not result.axis_region().contains(second)
+    assert result.mean_region.contains(5 * to_host(fit.base_point_) @ [[0, 1], [-1, 0]] + 1)
+    assert not result.mean_region.contains([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+def test_copies_in_a_group_count_once():
+    once = bootstrap(PNS(), ARC, 50).table
+    copies = bootstrap(PNS(), ARC.repeat(3, axis=0), 50, groups=np.arange(180) // 3).table
+    pd.testing.assert_frame_equal(copies, once, atol=1e-5)
+
+
+@pytest.mark.parametrize("model", [PNS(), FrechetMean(), make_pipeline(AxisToSphere(), PNS())])
+def test_a_row_of_weight_zero_is_never_drawn(model):
+    rows, weights = np.vstack([np.eye(3), ARC]), np.r_[0, 0, 0, np.full(60, 7)]
+    weighted = bootstrap(model, rows, 20, sample_weight=weights).table
+    pd.testing.assert_frame_equal(weighted, bootstrap(model, ARC, 20).table, atol=1e-5)
+
+
+def test_the_seed_decides_and_the_model_is_left_alone():
+    model = PNS()
+    first, again, other = (bootstrap(model, ARC, 20, random_state=seed).table for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert not hasattr(model, "n_features_in_")
+
+
+@pytest.mark.parametrize(
+    "form", [np.ndarray.tolist, pd.DataFrame, gs.array, sparse.csr_array, np.float32]
+)
+def test_any_form_of_the_rows_gives_the_same_table(form):
+    expected = bootstrap(PNS(), ARC, 20).table
+    pd.testing.assert_frame_equal(bootstrap(PNS(), form(ARC), 20).table, expected, atol=1e-5)
+
+
+def test_rows_too_wide_for_a_whole_basis_are_resampled_in_their_span():
+    rows = np.pad(make_nested_spheres(20, [0.7, 1.3, 1.4], random_state=0), [(0, 0), (0, 2100)])
+    model = PNS(n_components=1, pca_dim=2, subsphere="great")
+    wide, narrow = (bootstrap(model, each, 20).table for each in (rows, rows[:, :5]))
+    assert wide.loc["share_1"].tolist() == pytest.approx(narrow.loc["share_1"].tolist(), abs=1e-3)
+
+
+SPREAD = noise(25, 3) * [0.3, 0.1, 0.03]
+POSITIVE = np.exp(SPREAD)
+WARPS = np.pad(POSITIVE.cumsum(1) / POSITIVE.sum(1, keepdims=True), [(0, 0), (1, 0)])
+
+
+@pytest.mark.parametrize(
+    ("model", "X"),
+    [
+        (PNS(), ARC),
+        (PNS(), np.column_stack([np.cos(SPREAD[:, 0]), np.sin(SPREAD[:, 0])])),
+        (PNS(PreShapeSpace(4, 2)), boxes()),
+        (make_pipeline(ShapeToSphere(), PNS()), boxes()),
+        (FrechetMean(PreShapeSpace(4, 2)), boxes()),
+        (make_pipeline(LatLonToSphere(), TangentPCA(whiten=True)), parallel()),
+        (make_pipeline(CompositionToSphere(), PCA(2)), POSITIVE),
+        (make_pipeline(WarpToSphere(), PNS()), WARPS),
+        (PNS(RotationToSphere()), Rotation.from_rotvec(SPREAD).as_matrix()),
+        (make_pipeline(TorusToSphere("radians"), PNS()), SPREAD),
+        (TorusPCA(2, unit="radians"), SPREAD),
+    ],
+)
+def test_every_kind_of_data_prints_and_plots(model, X):
+    plt = pytest.importorskip("matplotlib.pyplot")
+    result = bootstrap(model, X, 20)
+    region, table = result.mean_region, result.table
+    assert region.contains(region.center)
+    assert 0 < region.reach < 0.5
+    assert (table["low"] <= table["estimate"] + 1e-9).all()
+    assert (table["estimate"] <= table["high"] + 1e-9).all()
+    assert "20 resamples" in result._repr_html_()
+    ax = result.plot()
+    assert "Mean" in [text.get_text() for text in ax.get_legend().get_texts()]
+    plt.close(ax.figure)
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "options", "message"),
+    [
+        (PNS(), ARC[:4], {}, "at least 5 that count; there are 4"),
+        (PNS(), ARC, {"groups": np.zeros(60)}, "whole groups.*there are 1"),
+        (PNS(), ARC, {"groups": [None, *range(59)]}, "Row 0 of groups is missing"),
+        (PNS(), ARC, {"groups": range(5)}, "one label per row"),
+        (PNS(), ARC, {"confidence": 95}, "confidence must be"),
+        (PNS(), ARC, {"n_resamples": 3}, "n_resamples must be"),
+        (PNS(), ARC[[0] * 9], {}, "same point"),
+        (ARC, PNS(), {}, "first argument"),
+        (make_pipeline(Normalizer(), PNS()), ARC, {}, "one adapter"),
+    ],
+)
+def test_bad_input_is_named(model, X, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        bootstrap(model, X, **options)
+
+
+def test_too_many_resamples_to_keep_are_refused_at_once():
+    with pytest.raises(MemoryError, match="Lower n_resamples"):
+        bootstrap(PNS(), ARC, 10**12)
+
+
+def test_only_a_long_run_shows_progress(capsys, monkeypatch):
+    bootstrap(PNS(), ARC, 20)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr("geomstats_pns.inference.resamples._QUIET_SECONDS", 0)
+    bootstrap(PNS(), ARC, 20)
+    assert "Bootstrap" in capsys.readouterr().err
