@@ -171,3 +171,14 @@ def test_12_wide_and_lazy_fits_find_the_phase(run):
     assert correlation(t.scores, t.new_phase) > 0.999
     assert t.density.sum() == 200_000
     assert t.difference < 1e-6
+
+
+def test_14_the_gesture_shows_in_two_spaces_and_plain_averages_leave_all_three(run):
+    t = run(14)
+    assert [each["p"] < 0.001 for each in t.findings.values()] == [True, False, True]
+    assert t.findings["Palm"]["p"] > 0.05
+    plain, frechet, typical = t.sizes.to_numpy()
+    assert_allclose(frechet, typical, rtol=0.05)
+    assert list(plain / typical < 0.9) == [True, True, False]
+    assert plain[2] > 2 * typical[2]
+    assert "TangentPCA" in t.out
