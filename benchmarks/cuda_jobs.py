@@ -91,6 +91,7 @@ def checks(n_rows: int) -> list[Job]:
     return [
         *jobs,
         fit_job("PNS: fit, pca_dim", gp.PNS(None, 3, pca_dim=5), points),
+        fit_job("PNS: fit, weights", gp.PNS(None, 3), points, sample_weight=weights),
         fit_job("PNS: fit, wide", gp.PNS(None, 2), partial(cloud, 40, 600)),
         fit_job("PCA: fit, iterative", gp.PCA(3, svd_solver="iterative"), points),
         Job("FrechetMean", points, lambda X: gp.FrechetMean().fit(X, weights=weights).estimate_),
@@ -106,7 +107,15 @@ def large_jobs(shrink: int) -> list[Job]:
     """The jobs that a GPU is for. ``transform`` is to be read beside one pass over the rows."""
     rows = cache(partial(cloud, 1_000_000 // shrink, 128, dtype=np.float32))
     fitted, size = gp.PNS(None, 10).fit(rows()[:5000]), f"{len(rows()):,} x 128"
+    # As many shapes, of as many landmarks, as the rat skulls of R's shapes.
+    skulls, n_resamples = partial(landmarks, 144, 8, 2), 10_000 // shrink
+
+    def intervals(X: torch.Tensor) -> np.ndarray:
+        result = gp.bootstrap(gp.PNS(PreShapeSpace(8, 2), 2), X, n_resamples)
+        return result.table[["estimate", "low", "high"]].to_numpy()
+
     return [
+        Job(f"bootstrap, {n_resamples:,} resamples of 144 shapes", skulls, intervals),
         fit_job(f"PNS: fit, {size}", gp.PNS(None, 10), rows),
         Job(f"PNS: transform, {size}", rows, fitted.transform, True),
         Job(f"One read of {size}", rows, torch.sum, True),
