@@ -70,10 +70,11 @@ def project(rows: Array, columns: Array) -> Array:
 
 
 def thin_product(few_rows: Array, matrix: Array) -> Array:
-    """Return ``few_rows @ matrix``."""
-    if few_rows.shape[-2] == 2 and isinstance(matrix, np.ndarray) and matrix.size > 2**18:
-        # A matrix product first repacks the large operand, which costs more than reading it twice.
-        return np.concatenate([few_rows[..., :1, :] @ matrix, few_rows[..., 1:, :] @ matrix], -2)
+    """Return ``few_rows @ matrix``, for a matrix or a stack of them."""
+    is_large = isinstance(matrix, np.ndarray) and matrix.shape[-2] * matrix.shape[-1] > 2**16
+    if is_large and 1 < few_rows.shape[-2] <= 4:
+        # A matrix product first repacks the large operand, which costs more than reading it again.
+        return (few_rows[..., None, :] @ matrix[..., None, :, :])[..., 0, :]
     return few_rows @ matrix
 
 

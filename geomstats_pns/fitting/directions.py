@@ -9,7 +9,7 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.fitting.rounding import ROUNDING
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.validation import are_unit, check_directions, warn
 
@@ -64,7 +64,7 @@ def read_directions(rows: Rows, width: int, *, unit: bool = False) -> Directions
     surveys = np.array(list(rows.each(_survey, unit)))
     extremes = np.array([surveys[:, 0].min(), surveys[:, 1].max()])
     precision, rescaled = surveys[:, 2:].max(0)
-    is_exact = max(precision, *abs(extremes - 1)) <= ROUNDING and not rescaled
+    is_exact = max(precision, *abs(extremes - 1)) <= LEAST_SPREAD and not rescaled
     rows = rows.view(as_float64 if is_exact else _normalize).keep_if_small(width)
     return Directions(rows, width, precision, are_unit(extremes) and not rescaled)
 
@@ -76,5 +76,10 @@ def _survey(block: Block, unit: bool) -> tuple[float, float, float, bool]:
 
 
 def _normalize(block: Array) -> Array:
-    block, squares = check_directions(as_float64(block))
-    return backend.scale_rows(block, 1 / gs.sqrt(backend.to_backend(squares)))
+    rows, squares = check_directions(as_float64(block))
+    factors = 1 / gs.sqrt(backend.to_backend(squares))
+    if sparse.issparse(rows) or rows.dtype.itemsize == block.dtype.itemsize:
+        return backend.scale_rows(rows, factors)
+    # Widening has made a copy already.
+    rows *= factors[:, None]
+    return rows

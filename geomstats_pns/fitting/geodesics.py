@@ -59,11 +59,8 @@ class GeodesicProblem:
     def curvatures(self, points: np.ndarray, found: Evaluation) -> np.ndarray:
         """Return those of PCA, scaled up since far rows pull harder than in flat space."""
         variances = points**2 @ self.variances
-        stretch = found.by_product / (variances + TINY)
-        return (
-            quadratic_curvatures(self.variances, points, found.by_product)
-            * (np.maximum(stretch, 1)[:, None])
-        )
+        stretched = (found.by_product / (variances + TINY))[:, None] * self.variances
+        return quadratic_curvatures(stretched, points, variances)
 
 
 def fit_geodesics(

@@ -16,10 +16,15 @@ CosineLoss = Callable[[Array], tuple[Array, Array]]
 """From the cosines of distances: each one's cost, and minus half its slope."""
 
 
+def _arctan(ratios: Array) -> Array:
+    # Half angles spare the arctangent of two arguments, which takes twice as long or more.
+    return backend.namespace(ratios).arctan(ratios)
+
+
 def squared_angles(cosines: Array) -> tuple[Array, Array]:
     """Return the loss of a Fréchet mean. Minus half its slope is ``angle / sine``."""
     sines = gs.sqrt(abs(1 - cosines * cosines) + ROUNDING**2)
-    angles = gs.arctan2(sines, cosines)
+    angles = 2 * _arctan(sines / (abs(1 + cosines) + TINY))
     return angles * angles, angles / sines
 
 
@@ -52,15 +57,16 @@ def to_shapes(loss: CosineLoss, ambient_dim: int, block: Block, shapes: np.ndarr
 def residuals_from(block: Block, packed: np.ndarray) -> tuple[Array, Array]:
     """Return each point's angle from each subsphere, and the sine of its angle from the axis.
 
-    ``packed`` holds a radius, a floor for the squared sines, and the affine map from a point to
-    ``1 - cos(angle)``, which keeps its digits at small angles where the cosine does not.
+    ``packed`` holds ``tan(radius / 2)``, a floor for the squared sines, and the affine map from a
+    point to ``1 - cos(angle)``, which keeps its digits at small angles where the cosine does not.
     """
     packed = backend.like(packed, block.points)
     versines = block.dot(packed[..., 2:])
     if block.lengths is not None:
         versines = 1 - (1 - versines) / block.lengths
-    sines = gs.sqrt(abs(versines * (2 - versines)) + packed[..., 1:2])
-    return gs.arctan2(sines, 1 - versines) - packed[..., :1], sines
+    rest, tangents = abs(2 - versines), packed[..., :1]
+    sines = gs.sqrt(abs(versines) * rest + packed[..., 1:2])
+    return 2 * _arctan((sines - tangents * rest) / (rest + tangents * sines)), sines
 
 
 def to_subspheres(block: Block, packed: np.ndarray) -> Array:
@@ -100,6 +106,6 @@ def to_geodesics(block: Block, readings: np.ndarray) -> Array:
     beyond = columns[1] + backend.squared_column_norms(columns[2:])
     sines = gs.sqrt(abs(beyond - along * along) + TINY)
     cosines = gs.sqrt(columns[0] + along * along + TINY)
-    angles = gs.arctan2(sines, cosines)
+    angles = _arctan(sines / cosines)
     costs = backend.row_products(block.weigh(angles), angles)[:, None]
     return gs.concatenate([costs, block.combine(angles / sines * (along / cosines))], axis=1)

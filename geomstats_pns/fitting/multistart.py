@@ -3,7 +3,7 @@
 import enum
 import itertools
 import math
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -41,9 +41,6 @@ class Status(enum.IntEnum):
     STALLED = 1
     """Its steps no longer help, and yet do not shrink as they would near a minimum."""
     OUT_OF_ITERATIONS = 2
-
-
-_STALLED, _OUT_OF_ITERATIONS = int(Status.STALLED), int(Status.OUT_OF_ITERATIONS)
 
 
 class Problems(Protocol):
@@ -84,30 +81,32 @@ def minimise(
     ``thorough`` search finishes every run and returns them all, for the caller to judge.
     """
     (n_problems, n_starts, size), (live,) = starts.shape, is_used.ravel().nonzero()
-    costs, by_products, *earlier = np.zeros((4, is_used.size)) + np.inf
-    ends = Minima(
-        starts.reshape(-1, size).copy(), costs, by_products, *np.zeros((2, len(costs)), int)
-    )
+    costs, by_products, old_costs, old_slopes = np.full((4, is_used.size), np.inf)
+    n_iters, statuses = np.full((2, is_used.size), int(Status.OUT_OF_ITERATIONS))
+    ends = Minima(starts.reshape(-1, size).copy(), costs, by_products, n_iters, statuses)
     has_rivals, stop = len(live) > n_problems and not thorough, bfgs.Stopping(tol, thorough)
     stack, points = problems.select(live // n_starts), ends.point[live]
     found = stack.evaluate(points)
     runs = bfgs.start(points, found, stack.curvatures(points, found), stop)
     for n_iter in range(1, max_iter + 1):
-        is_over, is_stalled, is_hopeless = runs.is_converged, None, None
+        is_over = runs.is_converged
         if n_iter % _PATIENCE == 0:
             slopes = np.vecdot(runs.gradient, runs.gradient)
-            is_stalled = (runs.cost + found.rounding >= earlier[0][live]) & (
-                slopes >= earlier[1][live]
+            is_stalled = (runs.cost >= old_costs[live] - found.rounding) & (
+                slopes >= old_slopes[live]
             )
-            earlier[0][live], earlier[1][live], is_over = runs.cost, slopes, is_over | is_stalled
+            old_costs[live], old_slopes[live] = runs.cost, slopes
+            statuses[live[is_stalled]], is_over = Status.STALLED, is_over | is_stalled
         if has_rivals:
             ends.point[live], costs[live] = runs.trial, runs.cost
             is_hopeless = _cannot_overtake(runs, live, ends, n_starts)
             is_over = is_over | is_hopeless
         (going,) = (~is_over).nonzero()
         if len(going) < len(live) or n_iter == max_iter:
-            _record(ends, live, runs, n_iter, is_stalled)
-            if is_hopeless is not None:
+            ends.point[live] = np.where(runs.is_converged[:, None], runs.trial, runs.point)
+            costs[live], by_products[live], n_iters[live] = runs.cost, runs.by_product, n_iter
+            statuses[live[runs.is_converged]] = int(Status.CONVERGED)
+            if has_rivals:
                 costs[live[is_hopeless]] = np.inf
                 has_rivals = np.count_nonzero(costs < np.inf) > n_problems
             if not len(going) or n_iter == max_iter:
@@ -132,18 +131,6 @@ def _cannot_overtake(runs: Runs, live: np.ndarray, ends: Minima, n_starts: int) 
     hope = runs.cost - np.minimum(_OPTIMISM * runs.gain, _MOST_GAIN * runs.cost)
     has_joined = abs(np.vecdot(runs.trial, ends.point[leaders])) > _SAME_BASIN
     return (leaders != live) & (has_joined | (hope >= ends.cost[leaders]))
-
-
-def _record(ends: Minima, live: np.ndarray, runs: Runs, n_iter: int, is_stalled: Any) -> None:
-    """Write down where the runs stand, as if all ended now."""
-    status = (
-        _OUT_OF_ITERATIONS
-        if is_stalled is None
-        else np.where(is_stalled, _STALLED, _OUT_OF_ITERATIONS)
-    )
-    ends.point[live] = np.where(runs.is_converged[:, None], runs.trial, runs.point)
-    ends.cost[live], ends.by_product[live], ends.n_iter[live] = runs.cost, runs.by_product, n_iter
-    ends.status[live] = ~runs.is_converged * status
 
 
 def cheapest(starts: np.ndarray, costs: np.ndarray, count: int) -> np.ndarray:

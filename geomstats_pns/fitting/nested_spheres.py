@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from geomstats_pns.fitting import offsets
+from geomstats_pns.fitting.descent import Decision, Descent
 from geomstats_pns.fitting.level import Level
 from geomstats_pns.fitting.rows import HELD_ENTRIES, Rows
-from geomstats_pns.fitting.rules import EVIDENCE, Decision, Descent, Rule
+from geomstats_pns.fitting.rules import EVIDENCE, Rule
 from geomstats_pns.fitting.scores import Spread, settle
 from geomstats_pns.fitting.span import Span
 from geomstats_pns.geometry.circle import circle_mean

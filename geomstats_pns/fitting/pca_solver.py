@@ -14,8 +14,6 @@ from geomstats_pns.validation import as_generator, check_choice, check_integer, 
 # The names that scikit-learn and cuML give to solvers of each kind.
 _FULL, _ITERATIVE = ("full", "covariance_eigh"), ("iterative", "randomized", "arpack", "jacobi")
 _MAX_PASSES = 300
-# From this size on, an eigendecomposition costs more than a few passes for a few axes.
-_WORTH_ITERATING = 1000
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,8 @@ class Solver:
         rng = as_generator(self.random_state)
         if self.name == "auto" and principal.can_afford_full(rows, width):
             # Stop iterating before it has cost what the full solver does.
-            budget = min(size // (8 * (count + 10)), max_iter)
-            if size >= _WORTH_ITERATING and budget >= 4 and not rows.is_lazy:
+            budget = min(size // (8 * (count + principal.SPARE_AXES)), max_iter)
+            if size >= principal.WORTH_ITERATING and budget >= 4 and not rows.is_lazy:
                 found = principal.iterative_axes(scatter, count, self.tol, budget, rng)
                 if found.converged:
                     return found

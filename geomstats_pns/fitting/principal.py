@@ -1,13 +1,14 @@
 """Principal axes: the one engine under PCA, tangent PCA and the top levels of PNS."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.fitting.rounding import LEAST_SPREAD, TINY
 from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.fitting.scatter import Scatter
 from geomstats_pns.fitting.spectrum import spectrum
@@ -16,8 +17,10 @@ from geomstats_pns.validation import check_memory
 FULL_SIZE = 4096
 """The full solver is the default while the rows or the columns number no more than this."""
 
-_SPARE_AXES = 10
-_EPS = float(np.finfo(float).eps)
+WORTH_ITERATING = 1000
+"""From this size on, an eigendecomposition costs more than a few passes for a few axes."""
+SPARE_AXES = 8
+"""An iteration carries at least so many more axes, up to a multiple of it, which BLAS favours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,38 +64,30 @@ def iterative_axes(
     scatter: Scatter, count: int, tol: float, max_iter: int, rng: np.random.Generator
 ) -> PrincipalAxes:
     """Return ``count`` axes by block Lanczos with thick restarts, at one data pass an iteration."""
-    values, axes, n_iter, converged = _lanczos(
-        scatter.times, len(scatter.center), count, tol, max_iter, rng
+    found = lanczos(scatter.times, len(scatter.center), count, tol, max_iter, rng, LEAST_SPREAD)
+    values, turn = spectrum(
+        np.diag(found.values), lambda turn: scatter.matrix_along(found.axes @ turn), count
     )
-    values, turn = spectrum(np.diag(values), lambda turn: scatter.matrix_along(axes @ turn), count)
-    return PrincipalAxes(values[:count], axes @ turn[:, :count], scatter.trace(), n_iter, converged)
+    return replace(
+        found, values=values[:count], axes=found.axes @ turn[:, :count], total=scatter.trace()
+    )
 
 
-def leading_axes(covariance: np.ndarray, count: int, tol: float) -> PrincipalAxes:
-    """Return ``count`` axes of a matrix, iterating where that may beat decomposing all of it."""
-    width, converged = len(covariance), False
-    budget = width // (2 * (count + _SPARE_AXES))
-    if budget >= 10:
-        rng = np.random.default_rng(0)
-        values, axes, _, converged = _lanczos(covariance.dot, width, count, tol, budget, rng)
-    if not converged:
-        values, axes = (part[..., ::-1] for part in np.linalg.eigh(covariance))
-    return PrincipalAxes(values[:count], axes[:, :count], covariance.trace())
-
-
-def _lanczos(
+def lanczos(
     times: Callable[[np.ndarray], np.ndarray],
     width: int,
     count: int,
     tol: float,
     max_iter: int,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray, int, bool]:
-    """Return leading values and axes with some to spare, the iterations, and whether it converged.
+    precision: float,
+) -> PrincipalAxes:
+    """Return leading axes of the operator ``times``, with some to spare, and no total.
 
-    It has converged when each ``|C axis - value axis|`` is under ``tol * value``.
+    It has converged when each ``|C axis - value axis|`` is under ``tol * value``, or within the
+    operator's relative ``precision``.
     """
-    size = min(count + _SPARE_AXES, width)
+    size = min(count + SPARE_AXES + -count % SPARE_AXES, width)
     check_memory(8 * 16 * width * size, f"Finding {count} axes", "Ask for fewer components.")
     basis = images = np.empty((width, 0))
     fresh, n_iter, converged = rng.standard_normal((width, size)), 0, False
@@ -107,7 +102,7 @@ def _lanczos(
 
         axes = basis @ turn[:, :size]
         fresh = images @ turn[:, :size] - axes * values[:size]
-        rounding = 64 * _EPS * abs(values[0])
+        rounding = 2 * precision * abs(values[0])
         errors = np.sqrt(backend.squared_column_norms(fresh[:, :count]))
         is_accurate = errors <= tol * values[:count] + rounding
         converged = basis.shape[1] == width or bool(is_accurate.all())
@@ -115,7 +110,7 @@ def _lanczos(
         fresh += (rounding / width) * rng.standard_normal(fresh.shape)
         if basis.shape[1] >= 4 * size:
             basis, images = basis @ turn[:, : 2 * size], images @ turn[:, : 2 * size]
-    return values[:size], axes, n_iter, converged
+    return PrincipalAxes(values[:size], axes, np.nan, n_iter, converged)
 
 
 def can_afford_full(rows: Rows, width: int) -> bool:
@@ -131,10 +126,10 @@ def can_afford_full(rows: Rows, width: int) -> bool:
 
 def orthonormalize(columns: np.ndarray) -> np.ndarray:
     """Return orthonormal columns with the same nested spans and signs."""
-    if len(columns) > 2048:
+    if len(columns) >= WORTH_ITERATING:
         # On tall, well-conditioned input, Cholesky QR is as exact and many times faster.
         gram = backend.gram(columns)
-        lengths = np.sqrt(gram.diagonal()) + 1e-150
+        lengths = np.sqrt(gram.diagonal()) + TINY
         extremes = np.linalg.eigvalsh(gram / lengths / lengths[:, None])[[0, -1]]
         if extremes[1] < 10 * extremes[0]:
             return columns @ np.linalg.inv(np.linalg.cholesky(gram)).T

@@ -67,7 +67,7 @@ def mean_shapes(
 
     def random_shapes(entries: Rows) -> np.ndarray:
         count = np.clip(
-            BLOCK_ENTRIES // (4 * rows.n_rows * len(start)), N_MESH_STARTS, _MOST_STARTS
+            BLOCK_ENTRIES // (2 * rows.n_rows * len(start)), N_MESH_STARTS, _MOST_STARTS
         )
         drawn = np.random.default_rng(0).standard_normal((count, len(start)))
         return np.tile(to_preshapes(drawn, ambient_dim), (entries.n_entries, 1, 1))

@@ -20,7 +20,7 @@ Kernel = Callable[..., Any]
 
 CACHED_ENTRIES = 2**16
 """Temporaries of this many numbers stay in cache, and are enough to hide Python's overhead."""
-BLOCK_ROWS, BLOCK_ENTRIES = 2**14, 2**22
+BLOCK_ROWS, BLOCK_ENTRIES = 2**14, 2**21
 HELD_ENTRIES = 2**25
 """Data of up to this many numbers are read and converted once, and then held in memory."""
 

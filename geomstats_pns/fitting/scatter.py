@@ -93,7 +93,7 @@ class Scatter:
                 else dense.T * backend.like(rows.weights**0.5, dense)
             )
 
-        size = BLOCK_ENTRIES // (4 * rows.n_rows) + 1
+        size = BLOCK_ENTRIES // (2 * rows.n_rows) + 1
         parts = [slice(first, first + size) for first in range(0, width, size)]
         return Rows([Block(part, range(width)[part]) for part in parts], width).view(columns)
 

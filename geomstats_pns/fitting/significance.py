@@ -17,6 +17,8 @@ from geomstats_pns.fitting.rounding import HALF_DIGITS, ROUNDING, TINY
 from geomstats_pns.fitting.rows import BLOCK_ENTRIES, Block, Rows
 from geomstats_pns.fitting.subsphere import Subspheres, fit_subspheres, pack
 
+# To fake this likelihood ratio, the rows that decide would need 25 times the others' variance.
+_BEYOND_NOISE = 100.0
 _MOST_DRAWS, _FIRST_DRAWS = 100, 5
 # A statistic this many standard deviations above the draws so far will not be reached by the rest.
 _OUT_OF_REACH = 10.0
@@ -46,25 +48,28 @@ def curvature_test(
     great: Subspheres,
     level: Level,
     n_rows: np.ndarray,
-    is_close: np.ndarray,
+    is_open: np.ndarray,
     alpha: float,
 ) -> np.ndarray:
     """Test the same by Fisher's F, which holds on few rows.
 
     The rows where the two fits differ decide the curvature, so it is their noise that can fake it
-    (White 1980). Where a result ``is_close``, it must stand up to that noise too.
+    (White 1980). Where the choice ``is_open``, a result must stand up to that noise too.
     """
     freedom, noise = n_rows - level.dim - 1, np.maximum(small.cost, ROUNDING**2)
     gain = freedom * np.maximum(great.cost - noise, 0)
     p_values = special.fdtrc(1, freedom, gain / noise)
-    (entries,) = (is_close & (p_values <= alpha)).nonzero()
+    is_close = likelihood_ratio(small.cost, great.cost, n_rows) <= _BEYOND_NOISE
+    (entries,) = (is_open & is_close & (p_values <= alpha)).nonzero()
     if len(entries):
         side = np.copysign(1, np.vecdot(small.axis, great.axis))[:, None]
         axes, radii = (
             np.stack([small.axis, side * great.axis], 1),
             np.stack([small.radius, great.radius], 1),
         )
-        sums = level.rows.select(entries).sum(_sums_by_gap, pack(axes[entries], radii[entries])[0])
+        sums = level.rows.select(entries).sum(
+            _sums_by_gap, pack(axes[entries], np.tan(radii[entries] / 2))[0]
+        )
         noise[entries] = np.maximum(noise[entries], sums[0] / sums[1])
         p_values = special.fdtrc(1, freedom, gain / noise)
     return p_values
@@ -131,21 +136,23 @@ def isotropy_test(
     cluster = vonmises_fisher(
         np.eye(width)[0], np.clip(concentration, HALF_DIGITS, 1 / HALF_DIGITS)
     )
-    observed, drawn = _log_z(small)[entry], np.empty(0)
+    observed, drawn = _log_z(small, entry), np.empty(0)
     while len(drawn) < _MOST_DRAWS and (drawn > observed).sum() <= alpha * _MOST_DRAWS:
         count = min(max(len(drawn), _FIRST_DRAWS), _MOST_DRAWS - len(drawn))
         count = min(count, BLOCK_ENTRIES // (n_rows * width) + 1)
         points = backend.to_backend(cluster.rvs((count, n_rows), random_state=rng))
         frame, only_small = np.tile(np.eye(width), (count, 1, 1)), np.indices((2, count))[0] > 0
         null = Level(Rows.stack(points).then(offsets.enter, frame).keep(), frame)
-        drawn = np.append(drawn, _log_z(fit_subspheres(null, only_small, _DRAW_TOL, _MOST_DRAWS)))
+        drawn = np.append(
+            drawn, _log_z(fit_subspheres(null, only_small, _DRAW_TOL, _MOST_DRAWS), 1)
+        )
         if len(drawn) >= _FIRST_DRAWS and observed > drawn.mean() + _OUT_OF_REACH * drawn.std():
             break
     return float((drawn > observed).mean())
 
 
-def _log_z(small: Subspheres) -> np.ndarray:
-    return np.log(small.radius) - 0.5 * np.log(np.maximum(small.cost, ROUNDING**2))
+def _log_z(fits: Subspheres, index: int) -> np.ndarray:
+    return np.log(fits.radius[index]) - 0.5 * np.log(np.maximum(fits.cost[index], ROUNDING**2))
 
 
 def error_ratio(small: Subspheres, level: Level) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The top levels of PNS that need no optimiser: great spheres from one eigendecomposition."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,11 @@ from geomstats_pns.fitting.rows import Block
 from geomstats_pns.fitting.scatter import Scatter
 from geomstats_pns.validation import check_integer
 
-AUTO_RANK = 512
-"""``pca_dim="auto"`` optimises every level up to this rank, and ``AUTO_DIM`` levels past it."""
-AUTO_DIM = 64
+# ``pca_dim="auto"`` optimises every level of a low rank, and up to a high one where rows x rank^2
+# is affordable.
+LOW_RANK, HIGH_RANK, AFFORDABLE = 64, 512, 2**29
+AUTO_DIM = 24
+"""Otherwise it optimises twice as many as there are scores, from this many up to the low rank."""
 FULL_WIDTH = 2048
 """A model of wider data stores only the levels that were optimised or asked for."""
 
@@ -38,11 +41,19 @@ class Span:
     """Whether the data lie within the frame."""
 
 
-def count_optimised(pca_dim: int | str | None, rank: int, n_rows: int) -> int:
+def count_optimised(pca_dim: int | str | None, rank: int, n_rows: int, n_scores: int) -> int:
     """Return how many leading columns of a frame the levels are optimised within."""
-    if pca_dim is None or (pca_dim == "auto" and rank <= AUTO_RANK):
-        return max(rank, 2)
-    return max(min(rank, 1 + (AUTO_DIM if pca_dim == "auto" else int(pca_dim))), 2)
+    if pca_dim == "auto":
+        pca_dim = rank if rank <= _most_exact_rank(n_rows) else _auto_dim(n_scores)
+    return max(rank if pca_dim is None else min(rank, int(pca_dim) + 1), 2)
+
+
+def _auto_dim(n_scores: int) -> int:
+    return min(max(2 * n_scores, AUTO_DIM), LOW_RANK)
+
+
+def _most_exact_rank(n_rows: int) -> int:
+    return min(max(LOW_RANK, math.isqrt(AFFORDABLE // n_rows)), HIGH_RANK)
 
 
 def find_span(
@@ -65,21 +76,21 @@ def find_span(
     # All counts are of columns of the frame: one more than the dimension of their sphere.
     n_lead, most = lead.shape[1], min(rows.n_rows + (pole is not None), data.dim + 1)
     is_full = pca_dim is None or principal.can_afford_full(rows, width)
-    n_capped = most if pca_dim is None else 1 + (AUTO_DIM if pca_dim == "auto" else int(pca_dim))
-    n_sought = max(n_capped, n_scores + 1, AUTO_RANK + 1 if pca_dim == "auto" and is_full else 0)
-    n_sought = most if width <= FULL_WIDTH and is_full else min(n_sought, most)
-
-    def is_complete(rank: int) -> bool:
-        return rank < n_sought or n_sought == most
+    cap = _auto_dim(n_scores) if pca_dim == "auto" else pca_dim
+    n_capped = count_optimised(cap, most, rows.n_rows, n_scores)
+    n_telling = _most_exact_rank(rows.n_rows) + 1 if pca_dim == "auto" and is_full else 0
+    n_sought = min(max(n_capped, n_scores + 1, n_telling), most)
+    n_sought = most if width <= FULL_WIDTH and is_full else n_sought
 
     def plan(values: np.ndarray) -> tuple[int, int, int]:
         """Return the rank as far as it was sought, and the columns to optimise and to store."""
         rank = n_lead + int((values > max(data.precision, LEAST_SPREAD) ** 2).sum())
-        n_optimised = count_optimised(pca_dim, rank, rows.n_rows)
-        if not is_complete(rank):
-            n_optimised = min(n_optimised, n_capped)
-        n_stored = data.dim + 1 if width <= FULL_WIDTH else max(n_optimised, n_scores + 1)
-        return rank, n_optimised, n_stored
+        is_known = rank < n_sought or n_sought == most
+        n_optimised = (
+            count_optimised(pca_dim, rank, rows.n_rows, n_scores) if is_known else n_capped
+        )
+        stores_all = width <= FULL_WIDTH and (pca_dim != "auto" or n_optimised >= rank)
+        return rank, n_optimised, data.dim + 1 if stores_all else max(n_optimised, n_scores + 1)
 
     count = n_sought - n_lead
     if is_full:
@@ -94,5 +105,5 @@ def find_span(
     rank, n_optimised, n_stored = plan(found.values)
     columns = np.concatenate([lead, found.axes[:, : rank - n_lead]], axis=1)
     frame = np.ascontiguousarray(principal.complete(columns, n_stored, data.avoided))
-    is_whole = rank <= n_stored and is_complete(rank)
+    is_whole = rank <= n_stored and (rank < n_sought or n_sought == most)
     return Span(frame[None], n_optimised, min(rank, n_stored), is_whole)

@@ -78,7 +78,10 @@ def fit_stack(
         frames, ranks = _principal_frames(rows.select(piece), precision)
         # Entries of one rank have the same levels.
         for rank in np.unique(ranks).tolist():
-            entries, n_optimised = piece[ranks == rank], count_optimised(pca_dim, rank, rows.n_rows)
+            entries, n_optimised = (
+                piece[ranks == rank],
+                count_optimised(pca_dim, rank, rows.n_rows, rank),
+            )
             span = Span(frames[ranks == rank], n_optimised, rank, True)
             basis, radii, spread, decisions = fit_nested(rows.select(entries), span, rule, n_errors)
             stack.basis[entries], stack.radii[entries] = basis, radii

@@ -6,7 +6,7 @@ axis, the cost is ``mean(e**2)`` and half its gradient is ``-mean(e u)``. A smal
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -62,13 +62,8 @@ class SubsphereProblems:
     def select(self, index: np.ndarray) -> "SubsphereProblems":
         """Return these of the problems."""
         level, entries = self.level, self.entries[index]
-        if len(self.entries) == 1:
-            # Every array then serves all the runs as it is.
-            return (
-                self
-                if level.rows.n_entries == 1
-                else replace(self, rows=level.rows.select(self.entries))
-            )
+        if len(self.entries) == level.rows.n_entries == 1:
+            return self
         charts = self.is_small[index], self.values[index], self.directions[index]
         return SubsphereProblems(
             level, entries, *charts, level.rows.select(entries), self.offset[index]
@@ -102,7 +97,7 @@ class SubsphereProblems:
         pulls, shifts = pulls[:, 1:] + pulls[:, :1] * to_pole, shifts[:, 0]
         gradients = np.vecdot(pulls, axes)[:, None] * axes - pulls
         gradients = (self.directions @ gradients[..., None] * (2 / lengths))[..., 0]
-        costs, radii = abs(sums[:, 1] - shifts * shifts), packed[:, 0] + shifts
+        costs, radii = abs(sums[:, 1] - shifts * shifts), 2 * np.arctan(packed[:, 0]) + shifts
         error = ROUNDING * radii
         return Evaluation(costs, gradients, error * (2 * np.sqrt(costs) + error), radii)
 
@@ -115,26 +110,26 @@ class SubsphereProblems:
         axes: np.ndarray, offset: np.ndarray, is_small: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give small spheres a guess of the mean angle as their radius, so that no sum cancels."""
-        packed, to_pole = pack(axes, math.pi / 2)
-        haversines = np.minimum(0.5 * abs(packed[..., 2] - np.vecdot(axes, offset)), 1)
-        np.multiply(2, np.arcsin(np.sqrt(haversines)), out=packed[..., 0], where=is_small)
+        packed, to_pole = pack(axes, 1.0)
+        versines = abs(packed[..., 2] - np.vecdot(axes, offset)) + TINY
+        np.sqrt(versines / (abs(2 - versines) + ROUNDING), out=packed[..., 0], where=is_small)
         return packed, to_pole
 
 
-def pack(axes: np.ndarray, radii: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+def pack(axes: np.ndarray, tangents: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """Return subspheres as :func:`losses.residuals_from` reads them, and ``pole - axis``."""
     packed = np.empty((*axes.shape[:-1], axes.shape[-1] + 3))
     packed[..., 3:] = to_pole = -axes
     to_pole[..., 0] += 1
     packed[..., 2] = pole_versines = 0.5 * np.vecdot(to_pole, to_pole)
-    packed[..., 0], packed[..., 1] = radii, ROUNDING**2 * pole_versines + TINY
+    packed[..., 0], packed[..., 1] = tangents, ROUNDING**2 * pole_versines + TINY
     return packed, to_pole
 
 
 def fit_subspheres(level: Level, is_wanted: np.ndarray, tol: float, max_iter: int) -> Subspheres:
-    """Return the best great spheres for the entries ``is_wanted[0]``, then small for the next row.
+    """Return a table of the best subspheres: a row of great ones over a row of small ones.
 
-    All share each pass over the rows.
+    The cells that ``is_wanted`` marks share each pass over the rows, and the others hold zeros.
     """
     kinds, entries = is_wanted.nonzero()
     charts = [level.chart(kind > 0) for kind in range(kinds[0], kinds[-1] + 1)]
@@ -148,7 +143,11 @@ def fit_subspheres(level: Level, is_wanted: np.ndarray, tol: float, max_iter: in
     best = minimise(problems, *_starts(problems, chart), tol, max_iter)
     axes, radii = problems.axes(best.point[:, None])[0][:, 0], best.by_product
     axes *= np.copysign(1, math.pi / 2 - radii)[:, None]
-    return Subspheres(axes, np.minimum(radii, math.pi - radii), best.cost, best.n_iter, best.status)
+    table = []
+    for found in axes, np.minimum(radii, math.pi - radii), best.cost, best.n_iter, best.status:
+        table.append(np.zeros((*is_wanted.shape, *found.shape[1:]), found.dtype))
+        table[-1][is_wanted] = found
+    return Subspheres(*table)
 
 
 def _starts(problems: SubsphereProblems, chart: Chart) -> tuple[np.ndarray, np.ndarray]:

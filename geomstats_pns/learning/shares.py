@@ -13,8 +13,8 @@ from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.spaces.sphere import Sphere
 
-# The variance is flat at the mean: a gradient of this share of the spread leaves 1e-4 of it.
-_ROUGH = 0.01
+# The variance is flat at the mean: a gradient of this share of the spread leaves 4e-4 of it.
+_ROUGH = 0.02
 _PIECE_ENTRIES, _FEWEST_ROWS = 2**15, 128
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from geomstats_pns import PCA, PNS, ExactPGA, FrechetMean, TangentPCA, backend
 from geomstats_pns.backend import to_host
 from geomstats_pns.fitting import level, principal, rows, span
-from geomstats_pns.fitting.rules import Descent
+from geomstats_pns.fitting.descent import Descent
 from tests.samples import arcs, close, cluster, make_nested_spheres, uniform, unit
 
 reducers = pytest.mark.parametrize("kind", [PNS, TangentPCA, ExactPGA, PCA])
@@ -46,12 +46,21 @@ def test_levels_above_pca_dim_are_great_and_the_inverse_stays_exact():
     close(to_host(model.basis_)[:, 5:].T @ points.mean(0), 0, 1e-14)
 
 
-def test_auto_optimises_all_up_to_a_rank_and_then_picks_a_size(monkeypatch):
-    monkeypatch.setattr(span, "AUTO_RANK", 9)
-    monkeypatch.setattr(span, "AUTO_DIM", 4)
-    for rank, pca_dim, n_optimised in [(9, "auto", 7), (10, "auto", 3), (10, None, 8)]:
-        levels = PNS(pca_dim=pca_dim).fit(embedded(arcs(100, rank), 15)).levels_
+def test_auto_optimises_every_level_unless_that_is_costly(monkeypatch):
+    for name, value in {"LOW_RANK": 6, "AFFORDABLE": 100 * 9**2, "AUTO_DIM": 4}.items():
+        monkeypatch.setattr(span, name, value)
+    cases = [(100, 9, "auto", 7), (100, 10, "auto", 5), (100, 10, None, 8), (900, 6, "auto", 4)]
+    for n_rows, rank, pca_dim, n_optimised in cases:
+        levels = PNS(pca_dim=pca_dim).fit(embedded(arcs(n_rows, rank), 15)).levels_
         assert (levels["status"] == "converged").sum() == n_optimised
+
+
+def test_a_costly_fit_stores_what_is_asked_for_and_reconstructs_as_well():
+    train, test = np.split(embedded(arcs(9000, 12), 300, noise=0.004), [8000])
+    for count, n_stored in (3, 25), (20, 41), (70, 71):
+        quick, longer = (PNS(None, count, pca_dim=dim).fit(train) for dim in ("auto", 80))
+        assert quick.basis_.shape == (300, n_stored)
+        assert quick.score(test) == pytest.approx(longer.score(test), rel=2e-3)
 
 
 def test_very_wide_data_match_their_own_span_without_a_square_matrix():
@@ -195,7 +204,7 @@ def test_a_job_past_the_memory_names_a_setting_that_works(monkeypatch):
     points = cluster(40_000, 220, 0.02, thinnest=0.1)
     monkeypatch.setattr(backend, "free_bytes", lambda reference=None: 5e6)
     with pytest.raises(MemoryError, match="Set pca_dim=5 or less"):
-        PNS().fit(points)
+        PNS(pca_dim=None).fit(points)
     assert PNS(None, 2, pca_dim=5).fit(points).n_components_ == 2
 
 
