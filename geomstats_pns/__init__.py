@@ -17,6 +17,8 @@ from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.learning.trained import from_torch
+from geomstats_pns.outlier_detector import OutlierDetector
+from geomstats_pns.outliers.dominant import OutlierWarning
 from geomstats_pns.spaces import (
     AxisToSphere,
     CompositionToSphere,
@@ -44,6 +46,8 @@ __all__ = [
     "LatLonToSphere",
     "NestedSphere",
     "NestedSpheres",
+    "OutlierDetector",
+    "OutlierWarning",
     "RotationToSphere",
     "ShapeToSphere",
     "StableSphereMetric",

@@ -16,6 +16,7 @@ from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.comparison.target import Target
 from geomstats_pns.comparison.uniformity import uniformity_p_value
 from geomstats_pns.comparison.verdict import judge
+from geomstats_pns.outliers.dominant import OutlierWarning, name_dominant_rows
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import as_generator, check_integer, held_warnings, warn
@@ -109,7 +110,10 @@ def compare(
         records = cross_validate(named, sample, folds, count, target)
         means, variance = find_means(sample)
     for message, category in held.items():
-        warn(message, category)
+        # A fold numbers its rows in its own way.
+        if category is not OutlierWarning:
+            warn(message, category)
+    name_dominant_rows(sample.checked, variance, means["Fréchet"])
 
     held_out = HeldOut.of(folds, units, sample)
     squares = {name: np.hstack(record.test_squares) for name, record in records.items()}

@@ -84,6 +84,8 @@ class Record:
     """What the fit chose for parameters that may be ``"auto"``."""
     score_range: np.ndarray | None = None
     """The least and greatest scores among the training rows, or a sample of them, in two rows."""
+    inliers: np.ndarray | None = None
+    """For a robust fit, whether it rests on each training row."""
 
     @property
     def n_outputs(self) -> int:

@@ -97,6 +97,8 @@ def bootstrap(
     n_rows = record.geometry.read(X).shape[0]
     weights = check_weights(sample_weight, n_rows)
     weights = np.ones(n_rows) if weights is None else weights
+    # A robust fit is resampled from the rows that it rests on.
+    weights = weights if record.inliers is None else weights * record.inliers
     resamples = Resamples.of(n_resamples, rng, weights, groups)
     return Bootstrap(
         Resampled.of(adapter, last, X, resamples, Calibration(confidence, resamples.n_effective))

@@ -157,6 +157,7 @@ def _looped(model: Any, X: Any, resamples: Resamples) -> Iterator[Refits]:
     geometry, count = record.geometry, count_modes(record)
     chosen = {name: value for name, value in record.chosen.items() if value is not None}
     held = chosen | {"n_components": count, "method": getattr(model, "method_", None)}
+    held["robust"] = False
     if record.levels is not None:
         held["subsphere"] = _kinds(record, record.levels.dim)
     copy.set_params(**{name: held[name] for name in held.keys() & copy.get_params().keys()})

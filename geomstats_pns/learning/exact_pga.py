@@ -1,5 +1,6 @@
 """Exact principal geodesic analysis."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pga, keep_scores
 from geomstats_pns.learning.summary import summarize
+from geomstats_pns.outliers.dominant import name_dominant_rows
+from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.validation import check_integer, check_real
 
@@ -40,6 +43,8 @@ class ExactPGA(Reducer):
         Accuracy of each direction, in radians.
     max_iter : int, default=200
         Most iterations for one direction.
+    robust : bool, default=False
+        Leave out gross outliers, if they are up to 15% of the rows. See ``inlier_mask_``.
 
     Attributes
     ----------
@@ -64,12 +69,14 @@ class ExactPGA(Reducer):
         pca_dim: int | str | None = "auto",
         tol: float = TOL,
         max_iter: int = MAX_ITER,
+        robust: bool = False,
     ) -> None:
         self.space = space
         self.n_components = n_components
         self.pca_dim = pca_dim
         self.tol = tol
         self.max_iter = max_iter
+        self.robust = robust
 
     def fit(
         self, X: Any, y: Any = None, base_point: Any = None, *, sample_weight: Any = None
@@ -94,15 +101,17 @@ class ExactPGA(Reducer):
         """
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
         sample = read_sample(X, self.space, sample_weight=sample_weight)
+        sample, inliers = robust_sample(sample, self.robust)
         data = sample.on_sphere("ExactPGA")
         most = most_on_sphere(self.n_components, data, data.dim)
         sample, point = at_base_point(sample, base_point)
         pole = forward_through(sample.maps, point)
         record = fit_pga(sample, pole, most, self.pca_dim, tol, max_iter)
-        record = keep_scores(record, self.n_components, most)
+        name_dominant_rows(sample, record.variances.frechet)
+        record = replace(keep_scores(record, self.n_components, most), inliers=inliers)
         return self._commit(X, with_score_range(record, sample.rows, sample.weights))
 
-    nested_sphere = PNS.nested_sphere
+    nested_sphere, inlier_mask_ = PNS.nested_sphere, PNS.inlier_mask_
 
     @property
     def base_point_(self) -> Array:

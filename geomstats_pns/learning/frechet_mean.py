@@ -15,7 +15,9 @@ from geomstats_pns.base import commit
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.core.record import Record, RecordSlot, Variances
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
-from geomstats_pns.learning.reducer import Reducer
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.outliers.dominant import name_dominant_rows
+from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.validation import check_integer, check_real, warn
 
@@ -62,6 +64,8 @@ class FrechetMean(BaseEstimator):
         rounding keeps that out of reach, 1e-8 is enough.
     max_iter : int, default=500
         Most iterations.
+    robust : bool, default=False
+        Leave out gross outliers, if they are up to 15% of the rows. See ``inlier_mask_``.
 
     Attributes
     ----------
@@ -82,11 +86,17 @@ class FrechetMean(BaseEstimator):
     _record = RecordSlot()
 
     def __init__(
-        self, space: Manifold | None = None, *, tol: float = TOL, max_iter: int = MAX_ITER
+        self,
+        space: Manifold | None = None,
+        *,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+        robust: bool = False,
     ) -> None:
         self.space = space
         self.tol = tol
         self.max_iter = max_iter
+        self.robust = robust
 
     def fit(self, X: Any, y: Any = None, weights: Any = None, *, sample_weight: Any = None) -> Self:
         """Find the mean.
@@ -112,13 +122,16 @@ class FrechetMean(BaseEstimator):
         sample = read_sample(
             X, self.space, min_rows=1, sample_weight=sample_weight if weights is None else weights
         )
+        sample, inliers = robust_sample(sample, self.robust)
         mean = find_mean(sample, tol, max_iter)
+        name_dominant_rows(sample, mean.variance, mean.point)
         record = Record(
             sample.geometry,
             n_samples=sample.n_rows,
             n_iter=mean.n_iter,
             variances=Variances(frechet=float(mean.variance)),
             mean=mean.point,
+            inliers=inliers,
         )
         return commit(self, X, record)
 
@@ -151,7 +164,7 @@ class FrechetMean(BaseEstimator):
         """The weighted mean squared distance from the data to the estimate."""
         return self._record.variances.frechet
 
-    n_iter_, space_ = Reducer.n_iter_, Reducer.space_
+    n_iter_, space_, inlier_mask_ = PNS.n_iter_, PNS.space_, PNS.inlier_mask_
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_record" in vars(self)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.geometry import Euclidean, Sample
 from geomstats_pns.core.record import Record, record_of
 from geomstats_pns.fitting.pca_solver import with_signs
 from geomstats_pns.geometry.linear import LinearMap
@@ -13,6 +13,8 @@ from geomstats_pns.geometry.tangent_frames import FrameMap
 from geomstats_pns.learning.component_count import is_fraction, most_components
 from geomstats_pns.learning.frechet_mean import find_mean
 from geomstats_pns.learning.pca import PCA
+from geomstats_pns.outliers.dominant import name_dominant_rows
+from geomstats_pns.outliers.points import fitted_rows
 from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.manifold_mean import GRADIENT
 
@@ -30,6 +32,8 @@ def fit_on_manifold(options: Any, sample: Sample, geometry: AnyManifold, base_po
     if weights is not None:
         rows, weights = rows[weights.nonzero()[0]], weights[weights > 0]
     chart, coordinates = geometry.chart(rows, point, most)
+    charted = Sample(Euclidean(chart.n_outputs), coordinates, weights=weights)
+    name_dominant_rows(charted, np.inf, np.zeros(chart.n_outputs), fitted_rows(sample))
     shared = {name: getattr(options, name) for name in _SHARED_PARAMETERS}
     flat = PCA(count if is_fraction(count) else most, **shared)
     return _on_manifold(record_of(flat.fit(coordinates, sample_weight=weights)), geometry, chart)

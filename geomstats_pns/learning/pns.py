@@ -1,8 +1,10 @@
 """Principal nested spheres."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from geomstats.geometry.manifold import Manifold
 
@@ -16,6 +18,8 @@ from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores
 from geomstats_pns.learning.summary import summarize_pns
+from geomstats_pns.outliers.dominant import name_dominant_rows
+from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.validation import check_integer
 
@@ -53,6 +57,8 @@ class PNS(Reducer):
         Seeds the simulations of ``"sequential"``. No other rule uses it.
     verbose : bool, default=False
         Show a progress bar over the levels.
+    robust : bool, default=False
+        Leave out gross outliers, if they are up to 15% of the rows. See ``inlier_mask_``.
 
     Attributes
     ----------
@@ -86,6 +92,7 @@ class PNS(Reducer):
         max_iter: int = MAX_ITER,
         random_state: Any = 0,
         verbose: bool = False,
+        robust: bool = False,
     ) -> None:
         self.space = space
         self.n_components = n_components
@@ -96,6 +103,7 @@ class PNS(Reducer):
         self.max_iter = max_iter
         self.random_state = random_state
         self.verbose = verbose
+        self.robust = robust
 
     def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Fit the nested spheres.
@@ -115,11 +123,20 @@ class PNS(Reducer):
         self : PNS
         """
         sample = read_sample(X, self.space, sample_weight=sample_weight)
+        sample, inliers = robust_sample(sample, self.robust)
         data = sample.on_sphere("PNS")
         most = most_on_sphere(self.n_components, data, data.dim)
         record = fit_pns(sample, most, self, self.max_iter)
-        record = keep_scores(record, self.n_components, most)
+        name_dominant_rows(sample, record.variances.frechet)
+        record = replace(keep_scores(record, self.n_components, most), inliers=inliers)
         return self._commit(X, with_score_range(record, sample.rows, sample.weights))
+
+    @property
+    def inlier_mask_(self) -> np.ndarray:
+        """After a fit with ``robust=True``, whether it rests on each training row."""
+        if (inliers := self._record.inliers) is None:
+            raise AttributeError("Only a fit with robust=True has an inlier_mask_.")
+        return inliers.copy()
 
     @property
     def mean_(self) -> Array:

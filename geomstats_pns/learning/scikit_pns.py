@@ -21,6 +21,7 @@ from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores
 from geomstats_pns.learning.summary import summarize_pns
+from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.validation import check_integer
 
@@ -199,7 +200,9 @@ def _fit_all_levels(sample: Sample, model: IntrinsicPNS | ExtrinsicPNS) -> Recor
             f"{MAX_WIDTH} columns; X has {width}. Use PNS, which has no such limit."
         )
     max_iter = MAX_ITER if model.maxiter is None else model.maxiter
-    return fit_pns(sample, width - 1, model, max_iter, "maxiter")
+    record = fit_pns(sample, width - 1, model, max_iter, "maxiter")
+    name_dominant_rows(sample, record.variances.frechet)
+    return record
 
 
 def _with_embedding(record: Record, sample: Sample) -> Record:

@@ -19,10 +19,13 @@ from geomstats_pns.learning.component_count import most_on_sphere
 from geomstats_pns.learning.frechet_mean import at_base_point
 from geomstats_pns.learning.manifold_pca import fit_on_manifold
 from geomstats_pns.learning.pca import PCA
+from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.summary import summarize
+from geomstats_pns.outliers.dominant import name_dominant_rows
+from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.samples import read_sample
 
@@ -41,6 +44,8 @@ class TangentPCA(Reducer):
         the normal, whose score is zero.
     whiten, svd_solver, iterated_power, tol, random_state
         As in :class:`PCA`.
+    robust : bool, default=False
+        Leave out gross outliers, if they are up to 15% of the rows. See ``inlier_mask_``.
 
     Attributes
     ----------
@@ -69,6 +74,7 @@ class TangentPCA(Reducer):
         iterated_power: int | str = "auto",
         tol: float = 1e-7,
         random_state: Any = 0,
+        robust: bool = False,
     ) -> None:
         self.space = space
         self.n_components = n_components
@@ -77,6 +83,7 @@ class TangentPCA(Reducer):
         self.iterated_power = iterated_power
         self.tol = tol
         self.random_state = random_state
+        self.robust = robust
 
     def fit(
         self, X: Any, y: Any = None, base_point: Any = None, *, sample_weight: Any = None
@@ -101,8 +108,10 @@ class TangentPCA(Reducer):
         self : TangentPCA
         """
         solver, sample = solver_of(self), read_sample(X, self.space, sample_weight=sample_weight)
+        sample, inliers = robust_sample(sample, self.robust)
         if isinstance(sample.geometry, AnyManifold):
-            return self._commit(X, fit_on_manifold(self, sample, sample.geometry, base_point))
+            record = fit_on_manifold(self, sample, sample.geometry, base_point)
+            return self._commit(X, replace(record, inliers=inliers))
         data = sample.on_sphere("TangentPCA")
         most = most_on_sphere(self.n_components, data, data.dim + 1)
         sample, point = at_base_point(sample, base_point)
@@ -114,11 +123,13 @@ class TangentPCA(Reducer):
         radius = sample.geometry.sphere_radius
         if not self.whiten:
             linear = replace(linear, gains=radius * linear.gains)
+        name_dominant_rows(sample, found.total)
         record = Record(
             sample.geometry,
             (*sample.maps, TangentMap(base, linear, radius)),
             n_samples=logs.n_rows,
             n_iter=found.n_iter,
+            inliers=inliers,
             variances=replace(
                 variances,
                 of_scores=radius**2 * variances.of_scores,
@@ -128,6 +139,7 @@ class TangentPCA(Reducer):
         return self._commit(X, with_score_range(record, sample.rows, sample.weights))
 
     components_, mean_ = PCA.components_, PCA.mean_
+    inlier_mask_ = PNS.inlier_mask_
     singular_values_, noise_variance_ = PCA.singular_values_, PCA.noise_variance_
 
     @property

@@ -22,11 +22,12 @@ from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.score_range import with_score_range
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns
 from geomstats_pns.learning.summary import summarize
+from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.spaces.torus import AngleTransformer, Torus, lost_angles
 from geomstats_pns.spaces.torus_charts import Angles, Chart, column_centers, trial_rows
 from geomstats_pns.spaces.wrapped import fit_axes, spheres_beat_axes
-from geomstats_pns.validation import check_choice
+from geomstats_pns.validation import as_floats, check_choice
 
 # Without a count of components, the method is chosen by the errors of up to this many.
 _N_LEADING = 10
@@ -135,6 +136,11 @@ class TorusPCA(AngleTransformer, Reducer):
             record = _fit_wrapped(torus, wrapped, angles, most, float(spreads.sum()))
             center = "gap" if self.center == "gap" else "mean"
             record = replace(record, chosen={"center": center, "order": None})
+        given = None if sample_weight is None else backend.to_host(as_floats(sample_weight))
+        kept = Sample(torus, angles.rows, weights=angles.weights)
+        name_dominant_rows(
+            kept, spreads.sum(), means, None if given is None else given.nonzero()[0]
+        )
         model: Any = record.maps[0]
         count = chosen_components(self.n_components, most, record.variances.shares)
         return self._commit(

@@ -21,6 +21,7 @@ from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.sparse_map import SparseMap
 from geomstats_pns.geometry.torus import TorusMap, TorusScores, WrappedMap
 from geomstats_pns.geometry.warps import WarpMap
+from geomstats_pns.outliers.screen import Screen
 from geomstats_pns.spaces.sphere import Sphere
 
 # Axes that came from scikit-learn or torch may have been float32.
@@ -31,6 +32,7 @@ _NEEDS = {
     "basis_": "levels",
     "estimate_": "mean",
     "embedding_": "embedding",
+    "offset_": "embedding",
 }
 
 
@@ -115,6 +117,11 @@ def _is_possible(part: Any) -> bool | np.bool_:
             return part.centers.shape == part.middles.shape
         case TorusScores():
             return part.torus.n_outputs == part.reducer.n_inputs
+        case Screen():
+            scores, pairs = part.score_means.shape, (part.medians.shape, part.steps.shape)
+            is_whole = part.axes.shape == scores + part.center.shape and pairs == ((2,), (2,))
+            is_whole = is_whole and part.score_spreads.shape == scores
+            return is_whole and min(part.score_spreads.min(), part.steps.min()) > 0
         case SparseMap():
             # SciPy's product trusts its indices.
             part.to_matrix().check_format(full_check=True)
@@ -134,6 +141,7 @@ def _fits_together(record: Record) -> bool:
         not maps or maps[0].n_inputs == width,
         all(first.n_outputs == second.n_inputs for first, second in itertools.pairwise(maps)),
         names is None or len(names) == width,
+        record.inliers is None or record.inliers.sum() == record.n_samples,
     ]
     if record.mean is not None:
         checks.append(record.geometry.read_point(record.mean, "its mean").shape == (width,))

@@ -26,6 +26,8 @@ from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.outlier_detector import OutlierDetector
+from geomstats_pns.outliers.screen import Screen
 from geomstats_pns.patches import PatchProjection
 from geomstats_pns.patches.projection import Images
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
@@ -50,6 +52,7 @@ ESTIMATORS: dict[str, type] = {
     "PCA": PCA,
     "TorusPCA": TorusPCA,
     "FrechetMean": FrechetMean,
+    "OutlierDetector": OutlierDetector,
     "ShapeToSphere": ShapeToSphere,
     "CompositionToSphere": CompositionToSphere,
     "TorusToSphere": TorusToSphere,
@@ -92,6 +95,7 @@ RECORDS: dict[str, type] = {
     "RotationVectorMap": RotationVectorMap,
     "WarpMap": WarpMap,
     "SparseMap": SparseMap,
+    "Screen": Screen,
 }
 """The frozen dataclasses: the record and its parts, the geometries and the maps."""
 

@@ -122,7 +122,7 @@ def test_a_kept_file_does_what_it_did_when_it_was_written(file):
         record["score_variance_ratio_"] = record.pop("explained_variance_ratio_")
     for key, expected in record.items():
         close(results[key], expected, 1e-12)
-    if hasattr(model, "summary"):
+    if hasattr(model, "summary") and hasattr(model, "transform"):
         assert "variance share" in repr(model.summary())
 
 

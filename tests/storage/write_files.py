@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from geomstats.geometry.pre_shape import PreShapeSpace
 
-from geomstats_pns import PNS, FrechetMean
+from geomstats_pns import PNS, FrechetMean, OutlierDetector
 from geomstats_pns.backend import to_host
 from geomstats_pns.storage import save
 from geomstats_pns.storage.schema import VERSION
@@ -27,11 +27,15 @@ def models():
     frame = pd.DataFrame(points(), columns=list("abcde"))
     yield "named", PNS(None, 1, random_state=np.random.default_rng(1)).fit(frame), frame
     yield "mean", FrechetMean(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
+    yield "robust", PNS(None, 1, robust=True).fit(points()), points()
+    yield "detector", OutlierDetector(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
 
 
 def behaviour(model, rows):
     if isinstance(model, FrechetMean):
         return {"estimate_": to_host(model.estimate_)}
+    if isinstance(model, OutlierDetector):
+        return {"decision_function": model.decision_function(rows)}
     if hasattr(model, "feature_names_in_"):
         rows = pd.DataFrame(rows, columns=model.feature_names_in_)
     results = {"transform": model.transform(rows)}

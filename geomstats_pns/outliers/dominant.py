@@ -1,0 +1,111 @@
+"""The check after every fit for a few rows that hold most of the variance."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.fitting.rows import Block, Rows
+from geomstats_pns.outliers.points import euclidean_rows, fitted_rows
+from geomstats_pns.validation import abridged, warn
+
+# A row is far if its squared distance is this many times the variance. A distant cluster of up to
+# a sixth of the rows still is.
+_FAR = 5.0
+# Far rows that hold more of the variance than this have taken over. In clean data they hold half
+# as much, or less.
+_MOST_SHARE = 0.7
+# Of more rows than this, a few are looked at first.
+_MOST_UNPROBED, _N_PROBED = 1024, 128
+# Under this share of the mean's squared length, a variance is rounding.
+_ROUNDING = 1e-13
+
+
+class OutlierWarning(UserWarning):
+    """A few rows hold most of the variance, so a fit describes them and not the others.
+
+    Examples
+    --------
+    If those rows are what you are after, silence it:
+
+    >>> import warnings
+    >>> from geomstats_pns import FrechetMean
+    >>> with warnings.catch_warnings(action="ignore", category=OutlierWarning):
+    ...     mean = FrechetMean().fit(9 * [[1, 0, 0]] + [[0, 1, 0]])
+    """
+
+
+def name_dominant_rows(
+    sample: Sample,
+    variance: float,
+    mean: np.ndarray | None = None,
+    numbers: np.ndarray | None = None,
+) -> None:
+    """Warn of the rows, if any, that take over a fit.
+
+    ``variance`` is roughly the Fréchet variance. Data off a sphere need their ``mean``.
+    ``numbers`` are those of the sample's rows in the user's data, if some were taken out.
+    """
+    rows = euclidean_rows(sample, mean)
+    if rows.n_rows > _MOST_UNPROBED:
+        if sample.directions is not None:
+            # The variance of unit rows along straight lines is at most this.
+            variance = math.sin(min(math.sqrt(variance), math.pi / 2)) ** 2
+        if _usual_square(rows) > variance * 0.9:
+            return
+    center = rows.mean(Block.sum)
+    squares = backend.to_host(rows.gather(_squared_distances, center))
+    parts = squares if rows.weights is None else squares * rows.weights
+    total = parts.sum()
+    is_far = squares > _FAR * total / len(squares)
+    held = parts @ is_far
+    if held > _MOST_SHARE * total and total > _ROUNDING * len(squares) * (center @ center):
+        numbers = fitted_rows(sample) if numbers is None else numbers
+        warn(_message(numbers[is_far], len(squares), held / total), OutlierWarning)
+
+
+def _usual_square(rows: Rows) -> float:
+    """Return the upper quartile of the squared distances, from a few rows at each end of the data.
+
+    It passes the variance in clean data, and falls short of it where a few rows hold most of that.
+    """
+    ends = rows.blocks[:: max(len(rows.blocks) - 1, 1)]
+    if not rows.is_lazy:
+        ends = list(map(_thinned, ends))
+    return min(replace(rows, blocks=ends).each(_upper_quartile))
+
+
+def _thinned(block: Block) -> Block:
+    return block.take(slice(None, None, len(block.positions) // (_N_PROBED + 1) + 1))
+
+
+def _upper_quartile(block: Block) -> float:
+    block = _thinned(block)
+    if not (count := len(block.positions)):
+        return 0.0
+    center = backend.to_host(block.sum()) / block.total_weight()
+    return float(np.sort(backend.to_host(_squared_distances(block, center)))[3 * count // 4])
+
+
+def _squared_distances(block: Block, center: np.ndarray) -> Array:
+    lengths = backend.to_backend(backend.squared_norms(block.points))
+    return lengths - block.dot(2 * center) + center @ center
+
+
+def _message(far: np.ndarray, n_rows: int, share: float) -> str:
+    if len(far) == 1:
+        who, them = f"Row {far[0]} (counting from 0) holds", "it"
+    else:
+        who, them = (
+            f"Rows {abridged(far, 20)} ({len(far)} of {n_rows}, counting from 0) hold",
+            "them",
+        )
+    return (
+        f"{who} {math.floor(100 * share)}% of the variance, so the fit describes {them} more than "
+        f"the rest. Check {them} for a missing-value code, a mirror image or a slip of the hand. "
+        "OutlierDetector lists such rows, and robust=True leaves them out of PNS, TangentPCA, "
+        "ExactPGA and FrechetMean."
+    )

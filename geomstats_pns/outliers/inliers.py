@@ -1,0 +1,137 @@
+"""The search for gross outliers, on which robust fits and the detector rest."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from geomstats_pns import backend
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.fitting.rows import Block, Rows
+from geomstats_pns.outliers.concentration import LEFT_OUT, tightest_core
+from geomstats_pns.outliers.points import euclidean_rows, fitted_rows
+from geomstats_pns.outliers.screen import Screen, principal_axes, resolution_of
+from geomstats_pns.validation import check_choice
+
+# The screen is learnt from this many rows at most, and then judges them all.
+_MOST_STUDIED = 1000
+# It has an axis for every ten rows, within these bounds.
+_FEWEST_AXES, _MOST_AXES = 3, 6
+# A row is gross from this many steps on. Few rows can seem much tighter than they are, so with
+# this many the limit is twice as high.
+_GROSS, _FEW_ROWS = 8.0, 20
+_MOST_ROUNDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A sample's rows, and a random part of them that is held dense on the host."""
+
+    rows: Rows
+    base_point: np.ndarray | None
+    """Where the logarithms were taken, if the rows are not unit vectors."""
+    drawn: np.ndarray
+    """Which of the rows were drawn."""
+    points: np.ndarray
+    basis: tuple[np.ndarray, Any] | None
+    """For wide rows, ``points`` are coordinates in their span. Its basis is this product."""
+    resolution: float
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        """Draw the same rows each time."""
+        base_point = None if sample.directions else sample.geometry.mean(sample).point
+        rows, positions = euclidean_rows(sample, base_point), fitted_rows(sample)
+        rows = rows if sample.directions else rows.keep()
+        count = min(rows.n_rows, _MOST_STUDIED)
+        drawn = np.sort(np.random.default_rng(0).choice(rows.n_rows, count, replace=False))
+        parts = list(rows.each(_rows_at, positions[drawn]))
+        points = sparse.vstack(parts) if sparse.issparse(parts[0]) else np.concatenate(parts)
+        basis = None
+        if points.shape[1] > count:
+            values, vectors = np.linalg.eigh(_dense(points @ points.T))
+            is_spanned = values >= values[-1] * count * np.finfo(float).eps
+            vectors, lengths = vectors[:, is_spanned], np.sqrt(values[is_spanned] + 1e-300)
+            points, basis = vectors * lengths, ((vectors / lengths).T, points)
+        points = _dense(points)
+        return cls(rows, base_point, drawn, points, basis, resolution_of(points))
+
+    @property
+    def n_axes(self) -> int:
+        """As many axes as the rows can tell."""
+        count = len(self.points)
+        return max(min(max(count // 10, _FEWEST_AXES), _MOST_AXES, count // 4), 1)
+
+    def screen(self, is_kept: np.ndarray, n_axes: int) -> Screen:
+        """Fit a screen to some of the drawn rows, in the coordinates of ``points``."""
+        return Screen.fit(self.points[is_kept], n_axes, self.base_point is None, self.resolution)
+
+    def for_all_rows(self, screen: Screen) -> Screen:
+        """Return the same screen in the coordinates of ``rows``."""
+        if self.basis is None:
+            return screen
+        mixing, points = self.basis
+        center, *axes = np.vstack([screen.center, screen.axes]) @ mixing @ points
+        return replace(screen, center=center, axes=np.array(axes))
+
+    def distances(self, screen: Screen) -> np.ndarray:
+        """Return the two distances of every row."""
+        found = self.rows.gather(_distances, self.for_all_rows(screen))
+        return backend.to_host(found)
+
+    def inliers(self) -> np.ndarray:
+        """Mark the rows that are not gross outliers.
+
+        From the core, it takes in every row that passes, fits again, and so on. That follows an
+        arc or a long tail to its end, and stops only at a wide gap.
+        """
+        points, n_axes = self.points, self.n_axes
+        limit = _GROSS * (1 + _FEW_ROWS / len(points))
+        center, axes = principal_axes(points, n_axes, self.resolution)
+        scores = (points - center) @ axes.T
+        off = np.linalg.norm(points - center - scores @ axes, axis=1)
+        is_kept = tightest_core(np.column_stack([scores, off]), self.resolution)
+        for _ in range(_MOST_ROUNDS):
+            screen = self.screen(is_kept, n_axes)
+            distances = screen.on_host(points).max(1)
+            joining = ~is_kept & (distances <= limit)
+            if not joining.any() and np.mean(distances > limit) > LEFT_OUT:
+                # So many rows are no outliers, but groups of their own. Let the nearer half in.
+                joining = ~is_kept & (distances <= np.median(distances[~is_kept]))
+            if not joining.any():
+                break
+            is_kept |= joining
+        if len(points) == self.rows.n_rows:
+            return is_kept
+        along, off = self.distances(screen).T
+        return (along <= limit) & (off <= limit)
+
+
+def robust_sample(sample: Sample, robust: Any) -> tuple[Sample, np.ndarray | None]:
+    """If ``robust``, give the gross outliers no weight, and return a mask of the rows with any."""
+    check_choice("robust", robust, (False, True))
+    if not robust:
+        return sample, None
+    is_kept, mask = Study.of(sample).inliers(), np.zeros(sample.rows.shape[0], dtype=bool)
+    mask[fitted_rows(sample)] = is_kept
+    if is_kept.all():
+        return sample, mask
+    weights = mask.astype(float) if sample.weights is None else mask * sample.weights
+    return sample.geometry.weighted(sample, weights), mask
+
+
+def _rows_at(block: Block, wanted: np.ndarray) -> Any:
+    positions = block.positions
+    if isinstance(positions, range):
+        positions = np.arange(positions.start, positions.stop)
+    points = block.points[np.flatnonzero(np.isin(positions, wanted))]
+    return points if sparse.issparse(points) else backend.to_host(points)
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _distances(block: Block, screen: Screen) -> Any:
+    return screen.forward(block.points)

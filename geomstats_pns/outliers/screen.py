@@ -1,0 +1,106 @@
+"""The model by which rows are judged: a few principal axes, and two distances from them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import geomstats.backend as gs
+import numpy as np
+from scipy import linalg
+
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry.maps import FrozenMap
+
+# A distance is a root of a difference of squares, so it holds half the digits of a point.
+_RESOLUTION = 1e-7
+# A distance in many dimensions hardly varies. Its step is still taken to be this share of it.
+_LEAST_STEP = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Screen(FrozenMap):
+    """Maps a point to how unusual it is along the axes, and how far it lies off them.
+
+    Both are in steps above the median of the fitted rows; a step leads to their 80th percentile.
+
+    A small circle is the part of a sphere that lies in a plane. So the principal axes of unit rows
+    in the space around the sphere follow an arc, where those of a tangent space cut across it.
+    """
+
+    center: np.ndarray
+    axes: np.ndarray
+    is_curved: bool
+    """Whether the points are unit rows. Their scores are then their angles from the axes."""
+    score_means: np.ndarray
+    score_spreads: np.ndarray
+    medians: np.ndarray
+    steps: np.ndarray
+
+    @classmethod
+    def fit(cls, points: np.ndarray, n_axes: int, is_curved: bool, resolution: float) -> Self:
+        """Describe dense rows on the host. Spreads under ``resolution`` count as that."""
+        center, axes = principal_axes(points, n_axes, resolution)
+        scores = points @ axes.T
+        scores = np.arccos(scores.clip(-1, 1)) if is_curved else scores
+        spreads = np.quantile(abs(scores - scores.mean(0)), 0.8, axis=0) + resolution
+        plain = cls(center, axes, is_curved, scores.mean(0), spreads, np.zeros(2), np.ones(2))
+        medians, highs = np.quantile(plain.on_host(points), [0.5, 0.8], axis=0)
+        medians = medians.clip(resolution / _LEAST_STEP)
+        return replace(plain, medians=medians, steps=(highs - medians).clip(_LEAST_STEP * medians))
+
+    @property
+    def n_inputs(self) -> int:
+        """The width of a point."""
+        return len(self.center)
+
+    @property
+    def n_outputs(self) -> int:
+        """One for each distance."""
+        return 2
+
+    def forward(self, rows: Array, /) -> Array:
+        """Return the two distances of float64 rows, dense or sparse."""
+        readings = np.vstack([self.center, self.axes])
+        products = backend.transposed_product(rows, readings.T)
+        shifts, means, spreads, medians, steps = (
+            backend.like(each[:, None], products)
+            for each in (
+                self.axes @ self.center,
+                self.score_means,
+                self.score_spreads,
+                self.medians,
+                self.steps,
+            )
+        )
+        lengths = 1 if self.is_curved else backend.like(backend.squared_norms(rows), products)
+        squares = lengths - 2 * products[0] + self.center @ self.center
+        scores = products[1:]
+        off = squares - backend.squared_column_norms(scores - shifts)
+        scores = gs.arccos(scores.clip(-1, 1)) if self.is_curved else scores
+        along = backend.squared_column_norms((scores - means) / spreads)
+        return ((gs.sqrt(abs(gs.stack([along, off]))) - medians) / steps).T
+
+    def on_host(self, points: np.ndarray) -> np.ndarray:
+        """Return the two distances as a NumPy array."""
+        return backend.to_host(self.forward(backend.to_backend(points)))
+
+
+def resolution_of(points: np.ndarray) -> float:
+    """Return the least distance that can be told from zero among these points."""
+    length = np.sqrt(np.median(np.vecdot(points, points)))
+    return _RESOLUTION * float(length or abs(points).max() or 1)
+
+
+def principal_axes(
+    points: np.ndarray, count: int, resolution: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and up to ``count`` axes in rows; one more if the points have no others.
+
+    That last one may be the radius of the sphere, along which only angles have a short tail.
+    """
+    center, width = points.mean(0), points.shape[1]
+    offsets = points - center
+    leading = max(width - count - 2, 0), width - 1
+    variances, axes = linalg.eigh(offsets.T @ offsets / len(points), subset_by_index=leading)
+    rank = max(int((variances > resolution**2).sum()), 1)
+    return center, axes.T[::-1][: rank if rank <= count + 1 else count].copy()
