@@ -12,7 +12,7 @@ from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.pre_shape import PreShapeSpace
 from geomstats.learning.frechet_mean import FrechetMean as GeomstatsMean
 from geomstats.learning.pca import TangentPCA as GeomstatsTangentPCA
-from samples import cloud, on_device
+from samples import arcs, cloud, on_device
 from scipy.stats import special_ortho_group
 from sklearn import decomposition
 from timing import best_time, print_table
@@ -34,8 +34,8 @@ def race(job: str, shape: tuple[int, ...], ours: Job, peer: Job) -> dict[str, ob
     }
 
 
-def on_sphere(shape: tuple[int, int]) -> list[dict[str, object]]:
-    points, space = cloud(*shape), Hypersphere(shape[1] - 1)
+def on_sphere(points: np.ndarray) -> list[dict[str, object]]:
+    shape, space = points.shape, Hypersphere(points.shape[1] - 1)
     means = {"gradient": FrechetMean(space), "peer gradient": GeomstatsMean(space)}
     mean_row = race("mean", shape, *(lambda mean=mean: mean.fit(points) for mean in means.values()))
     for name, mean in means.items():
@@ -114,7 +114,9 @@ if __name__ == "__main__":
         print_table(beside_torch_svd(device))
     else:
         shapes = [(1000, 10), (100_000, 50), (20_000, 384)]
-        print_table([row for shape in shapes for row in on_sphere(shape)])
+        print_table([row for shape in shapes for row in on_sphere(cloud(*shape))])
+        print("On an arc of 4 radians:")
+        print_table(on_sphere(np.asarray(arcs(100_000, 50))))
         shapes += [(500, 5000), (5000, 2000)]
         print_table(
             [

@@ -9,8 +9,9 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from samples import cloud, on_device
+from samples import arcs, cloud, on_device
 from scipy import sparse
+from sklearn import decomposition
 from timing import best_time, peak_bytes, print_table
 
 from geomstats_pns import PCA, PNS, FrechetMean, TangentPCA
@@ -37,12 +38,31 @@ def wide(device: str) -> None:
     )
 
 
+def beside_pca(device: str) -> None:
+    points = cloud(100_000, 384, dtype=np.float32)
+    peer = best_time(lambda: decomposition.PCA(10).fit(points))
+    row = measure("100,000 x 384 float32", lambda: PNS(n_components=10).fit(points))
+    print_table([row | {"over scikit-learn's PCA": row["seconds"] / peer}])
+
+
+def local_dask(device: str) -> None:
+    import dask.array as da
+
+    rows = []
+    # The second is too large to be read into memory.
+    for points in arcs(100_000, 50), arcs(700_000, 50):
+        lazy = da.from_array(points, chunks=(25_000, 50), name=False)
+        memory, on_dask = (best_time(lambda X=X: PNS().fit(X)) for X in (points, lazy))
+        rows.append({"shape": points.shape, "seconds": on_dask, "over memory": on_dask / memory})
+    print_table(rows)
+
+
 def accuracy(device: str) -> None:
     from embeddings import sentence_embeddings
 
-    train, test = np.split(sentence_embeddings(6000), [4500])
+    train, test = np.split(sentence_embeddings(6000), [5000])
     rows = []
-    for pca_dim in (None, 128, 64):
+    for pca_dim in (None, "auto", 128, 64):
         errors = {
             f"RMS error, {count}": np.sqrt(
                 -PNS(None, count, pca_dim=pca_dim).fit(train).score(test)
@@ -133,7 +153,10 @@ def cluster(device: str) -> None:
     print_table([row | {"passes a level": n_passes / pca_dim}])
 
 
-PARTS = {part.__name__: part for part in (wide, accuracy, long, sparse_rows, cluster, on_a_device)}
+PARTS = {
+    part.__name__: part
+    for part in (wide, beside_pca, local_dask, accuracy, long, sparse_rows, cluster, on_a_device)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
