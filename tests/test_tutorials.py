@@ -151,7 +151,11 @@ def test_09_onnx_matches_python_with_a_graph_of_fixed_size(run):
 def test_10_the_circle_denoises_screens_and_samples(run):
     t = run(10)
     assert 5 < t.before / t.after < 7
-    assert t.caught == {"Distance from the mean": 0, "Reconstruction error": 10}
+    assert set(t.errors["Plain fit"].argsort()[:8]) == set(t.broken)
+    assert set(np.flatnonzero(~np.asarray(t.robust.inlier_mask_))) >= set(t.broken)
+    flagged = set(np.flatnonzero(t.detector.predict(t.waves) == -1))
+    assert flagged >= {*t.broken, *t.weak}
+    assert len(flagged) <= 8 + 3 + 3
     data = np.std(t.truth, axis=1).mean()
     assert_allclose(np.std(t.samples["Drawn from PNS"], axis=1), data, rtol=0.1)
     assert np.std(t.samples["Drawn from tangent PCA"], axis=1).min() < data / 2

@@ -5,18 +5,20 @@ Denoising, outliers and sampling
 **What can I do with a fitted model, besides plotting its scores?**
 
 A model with few components splits each point in two: a position on the fitted sphere, and a
-leftover. Keep the position, and you have removed noise. Measure the leftover, and you can spot
-outliers. Draw new positions at random, and you have new data.
+leftover. Keep the position, and you have removed noise. Draw new positions at random, and you have
+new data. But first make sure that a few bad rows have not taken the model over.
 """
+
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from geomstats_pns import PNS, TangentPCA
+from geomstats_pns import PNS, OutlierDetector, OutlierWarning, TangentPCA
 
 # sphinx_gallery_thumbnail_number = 3
-RED, BLUE, GREY = "#d1352b", "#1f6fb5", "#3d4654"
+RED, GREY = "#d1352b", "#3d4654"
 rng = np.random.default_rng(0)
 
 # %%
@@ -48,46 +50,56 @@ plt.show()
 #
 # Outliers
 # --------
-# Now we add ten waves that are too weak, with 30% of the usual height. The obvious screen is the
-# distance from the mean. The better one is ``reconstruction_error``, the distance from the circle.
-# For each we flag what exceeds the 99th percentile of the training rows.
+# In our second set of waves the phase varies only a little. In eight of them the recorder failed
+# for one sample, and wrote -999. The fit warns of them; we catch the warning to print it.
 
-weak = 1 + 0.3 * np.cos(time - rng.normal(np.pi, 1, (10, 1))) + rng.normal(0, 0.2, (10, 50))
-weak /= np.linalg.norm(weak, axis=1, keepdims=True)
+waves = 1 + np.cos(time - rng.normal(np.pi, 0.15, (200, 1))) + rng.normal(0, 0.02, (200, 50))
+broken = np.arange(10, 200, 25)
+waves[broken, 20] = -999
+waves /= np.linalg.norm(waves, axis=1, keepdims=True)
 
-tangent = TangentPCA(n_components=2).fit(train)
-mean = np.asarray(tangent.base_point_)
-screens = {
-    "Distance from the mean": lambda rows: np.arccos(rows @ mean),
-    "Reconstruction error": model.reconstruction_error,
-}
+with warnings.catch_warnings(record=True, action="always", category=OutlierWarning) as caught:
+    plain = PNS(n_components=1).fit(waves)
+print(caught[0].message)
+robust = PNS(n_components=1, robust=True).fit(waves)
 
-_, (plane, *axes) = plt.subplots(1, 3, figsize=(11, 3.6), layout="constrained")
-plane.scatter(*tangent.transform(test).T, color="0.6", s=10, label="Ordinary")
-plane.scatter(*tangent.transform(weak).T, color=RED, marker="x", label="Weak")
-plane.plot(0, 0, "*", color=BLUE, markersize=14, label="Fréchet mean")
-plane.set(aspect="equal", xticks=[], yticks=[], title="Seen from above")
-plane.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False, fontsize="small")
-caught = {}
-for ax, (name, screen) in zip(axes, screens.items(), strict=True):
-    limit = np.quantile(screen(train), 0.99)
-    caught[name] = int((screen(weak) > limit).sum())
-    ax.hist([screen(test), screen(weak)], bins=30, stacked=True, color=["0.7", RED])
-    ax.axvline(limit, color="black", linestyle="--")
-    ax.set(xlabel=f"{name} (rad)", ylabel="Rows", title=f"{caught[name]} of 10 caught")
+_, axes = plt.subplots(1, 2, figsize=(9, 3.4), sharey=True, layout="constrained")
+errors = {"Plain fit": plain.reconstruction_error(waves)}
+errors["Robust fit"] = robust.reconstruction_error(waves)
+for ax, (name, error) in zip(axes, errors.items(), strict=True):
+    ax.semilogy(error, ".", color="0.6")
+    ax.semilogy(broken, error[broken], "x", color=RED)
+    ax.set(title=name, xlabel="Row")
+axes[0].set_ylabel("Reconstruction error (rad)")
 plt.show()
 
 # %%
-# The weak waves lie *inside* the ring, no farther from the mean than ordinary ones, so the first
-# screen catches none. They are far from the circle, and the second catches all ten: every red bar
-# is to the right of the dashed limit. PNS is a least-squares fit, so outliers among the training
-# rows would pull it. Fit on rows that you trust, or drop the flagged ones and fit again.
+# The red crosses are the broken rows. In the plain fit they have the *smallest* errors, since least
+# squares has bent the circle to pass through them. So a reconstruction error is no check for
+# outliers. The robust fit first looks for the rows that lie close together, and leaves out those
+# far from them. Its circle follows the good waves.
+#
+# `OutlierDetector` makes the same search, and then draws a tighter limit, which about one ordinary
+# row in a hundred passes by chance. It also catches a subtler fault: three waves that are too weak.
+
+weak = [30, 90, 150]
+waves[weak] = 1 + 0.8 * np.cos(time - np.pi) + rng.normal(0, 0.02, (3, 50))
+waves /= np.linalg.norm(waves, axis=1, keepdims=True)
+
+detector = OutlierDetector(alpha=0.01).fit(waves)
+detector.plot()
+plt.show()
+
+# %%
+# The broken rows are far above the limit, and the three weak waves lie between. ``predict`` applies
+# the same limit to new rows.
 #
 # Sampling
 # --------
 # ``sample`` draws independent Gaussian scores with the fitted variances, and maps them back to the
 # sphere. We ask both models for 200 new waves.
 
+tangent = TangentPCA(n_components=2).fit(train)
 samples = {
     "Data": test,
     "Drawn from PNS": np.asarray(model.sample(200, random_state=0)),
