@@ -177,6 +177,18 @@ def test_12_wide_and_lazy_fits_find_the_phase(run):
     assert t.difference < 1e-6
 
 
+def test_13_treated_cells_differ_in_shape_as_far_as_they_do_in_size(run):
+    t = run(13)
+    assert (np.asarray(t.detector.predict(t.X)) == 1).all()
+    assert t.resampled.table.loc["share_1", "estimate"] == pytest.approx(1 / 3, abs=0.02)
+    assert list(t.resampled.stability["is_stable"]) == [True, False, False]
+    assert t.test.pvalue < 0.001
+    size, treatment = t.allometry.table["pvalue"].iloc[:2]
+    assert size < 0.01
+    assert treatment > 0.05
+    assert t.accuracy["Always control"] + 0.15 < t.accuracy["Shape"] < t.accuracy["Size"]
+
+
 def test_14_the_gesture_shows_in_two_spaces_and_plain_averages_leave_all_three(run):
     t = run(14)
     assert [each["p"] < 0.001 for each in t.findings.values()] == [True, False, True]
