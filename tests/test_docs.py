@@ -23,6 +23,8 @@ PAGES = [
 pytestmark = pytest.mark.filterwarnings(
     # geomstats' load_hands passes torch a read-only array.
     "ignore:The given NumPy array is not writable",
+    # geomstats' load_connectomes calls what torch has deprecated.
+    "ignore:torch.sparse.SparseTensor",
     # torch's exporter calls what torch has deprecated.
     "ignore:.*LeafSpec:FutureWarning",
 )

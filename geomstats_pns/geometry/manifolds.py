@@ -7,7 +7,7 @@ import numpy as np
 from geomstats.geometry.euclidean import CanonicalEuclideanMetric, Euclidean
 from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
 from geomstats.geometry.manifold import Manifold
-from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
+from geomstats.geometry.pre_shape import KendallShapeMetric, PreShapeMetric, PreShapeSpace
 from geomstats.geometry.riemannian_metric import RiemannianMetric
 
 from geomstats_pns import backend
@@ -90,9 +90,9 @@ def bare_hypersphere(dim: int) -> Hypersphere:
 
 
 def is_round(space: Manifold) -> bool:
-    """Tell whether a space is a sphere, and has no metric but that of the unit sphere."""
+    """Tell whether a space is a sphere, and has no metric but the round one or its quotient."""
     # A subclass of a round metric may measure in any way at all.
-    kinds = (HypersphereMetric, StableSphereMetric, PreShapeMetric, type(None))
+    kinds = (HypersphereMetric, StableSphereMetric, PreShapeMetric, KendallShapeMetric, type(None))
     is_sphere = isinstance(space, Hypersphere | PreShapeSpace)
     return is_sphere and type(getattr(space, "metric", None)) in kinds
 

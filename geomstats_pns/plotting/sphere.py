@@ -20,6 +20,7 @@ from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below
 from geomstats_pns.plotting.globe import Globe
 from geomstats_pns.plotting.models import final_step, in_memory
+from geomstats_pns.spaces.manifold import AnyManifold
 
 # Once round a circle from its mean, in steps that are finest there, where a close-up looks.
 _AROUND = np.pi * np.sinh(np.linspace(-5, 5, 1441)) / np.sinh(5)
@@ -148,6 +149,8 @@ def _basis(model: Any) -> np.ndarray:
     """Return columns: towards the mean on the first component, along it, then the later axes."""
     if isinstance(model, PNS | IntrinsicPNS | ExtrinsicPNS):
         return backend.to_host(model.basis_)
+    if isinstance(model, TangentPCA) and isinstance(record_of(model).geometry, AnyManifold):
+        raise TypeError("This model's space is not a round sphere. Use plot_scores.")
     if not isinstance(model, ExactPGA | TangentPCA):
         raise TypeError(
             f"A {type(model).__name__} has no curve on the sphere to draw. Pass a PNS, ExactPGA or "

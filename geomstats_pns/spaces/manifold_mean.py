@@ -46,7 +46,9 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     The cost has one minimum if the rows lie within half the injectivity radius (Afsari 2011). Few
     metrics know that radius, so it is probed. Only if the probe fails are other starts tried.
     """
-    first, n_iter = _descend(space, rows, weights, rows[int(weights.argmax())], tol, max_iter)
+    first, n_iter = _descend(
+        space, rows, weights, _first_start(space, rows, weights), tol, max_iter
+    )
     runs = [(first, n_iter)]
     if first.cost > GRADIENT**2 and not _stays_shortest(first):
         ranks = np.unique(np.linspace(0, len(rows) - 1, _N_STARTS).astype(int))
@@ -61,6 +63,15 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     is_unique = all(abs(visit.squares - best.squares).max() <= apart for visit, _ in ties)
     point = backend.to_host(best.tangent.base_point).ravel().copy()
     return Mean(point, best.cost, is_unique, n_iter, best.gradient <= max(tol, _enough(best)))
+
+
+def _first_start(space: Manifold, rows: Array, weights: Array) -> Array:
+    """Return the projection of the average row if that is a point, and else the heaviest row."""
+    with np.errstate(all="ignore"), suppress(ValueError, NotImplementedError):
+        start = space.projection((weights @ rows).reshape(space.shape))
+        if len(rows) > 2 and space.belongs(start):
+            return start.reshape(-1)
+    return rows[int(weights.argmax())]
 
 
 def _descend(

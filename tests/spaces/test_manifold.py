@@ -10,7 +10,9 @@ from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.minkowski import Minkowski
 from geomstats.geometry.nfold_manifold import NFoldManifold
 from geomstats.geometry.poincare_ball import PoincareBall
+from geomstats.geometry.pre_shape import PreShapeSpace
 from geomstats.geometry.spd_matrices import SPDLogEuclideanMetric, SPDMatrices
+from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 from geomstats.learning.kmeans import RiemannianKMeans
 from geomstats.learning.mdm import RiemannianMinimumDistanceToMean
 from geomstats.learning.riemannian_mean_shift import RiemannianMeanShift
@@ -29,9 +31,14 @@ from geomstats_pns import (
     two_sample_test,
 )
 from geomstats_pns.backend import to_backend, to_host
+from geomstats_pns.plotting import plot_sphere
 from geomstats_pns.spaces.samples import read_sample
+from tests.export.models import landmarks
 from tests.samples import close, equator, rotation
 from tests.spaces.manifolds import SPACES, cluster_on
+
+# geomstats' load_connectomes calls what torch has deprecated.
+pytestmark = pytest.mark.filterwarnings("ignore:torch.sparse.SparseTensor")
 
 
 def gradient(space, points, mean, weights=None):
@@ -215,6 +222,33 @@ def test_exports_and_files_say_what_to_use(export, tmp_path):
     pytest.importorskip(export)
     with pytest.raises(TypeError, match=r"metric of SPDMatrices.*transform"):
         to_torch(model) if export == "torch" else to_onnx(model, points[:1])
+
+
+def test_the_globe_is_not_drawn_for_another_manifold():
+    space, points = cluster_on("hyperboloid")
+    with pytest.raises(TypeError, match="Use plot_scores"):
+        plot_sphere(TangentPCA(space).fit(points), points)
+
+
+def test_the_quotient_of_preshapes_is_the_space_of_shapes():
+    space = PreShapeSpace(5, 2).equip_with_group_action("rotations")
+    quotient = space.equip_with_quotient()
+    close(PNS(quotient).fit_transform(landmarks(2)), PNS(space).fit_transform(landmarks(2)), 0)
+
+
+@pytest.mark.parametrize(
+    "space", [Hypersphere(2), Hyperboloid(2), SpecialOrthogonal(3, point_type="vector")]
+)
+def test_the_calls_of_the_examples_of_geomstats_work(space, rng):
+    center = to_backend(np.eye(3)[0])
+    vectors = space.to_tangent(to_backend(rng.normal(size=(20, 3)) * [0.1, 0.4, 0.1]), center)
+    points = space.metric.exp(vectors, center)
+    mean = FrechetMean(space).fit(points).estimate_
+    model = TangentPCA(space, n_components=2).fit(points, base_point=mean)
+    assert model.explained_variance_ratio_[0] > 0.75
+    if space.dim == 2:
+        path = space.metric.geodesic(initial_point=mean, initial_tangent_vec=model.components_[0])
+        close(model.transform(path(to_backend([0.5, 1]))), [[0.5, 0], [1, 0]], 1e-8)
 
 
 def two_clusters():
