@@ -41,7 +41,8 @@ def write_names(ax: Axes, points: np.ndarray, names: list[str], colors: list[Any
 
 def hide_crowded(texts: list[Any]) -> None:
     """Of a row of labels, show only those that have room beside the one before."""
-    texts[0].axes.add_artist(_Thinner(texts))
+    if texts:
+        texts[0].axes.add_artist(_Thinner(texts))
 
 
 class _Layout(Artist):

@@ -95,6 +95,13 @@ def test_the_plot_numbers_the_outliers(rng):
     close(ax.collections[1].get_offsets()[:, 1], -detector.score_samples(rows[:2]), 1e-6)
 
 
+def test_the_plot_of_clean_data_numbers_no_row(rng):
+    rows, space = spoilt.coded(rng, 60, 2)
+    ax = OutlierDetector(space).fit(rows[2:]).plot()
+    assert not ax.texts
+    assert len(ax.collections[0].get_offsets()) == 58
+
+
 @pytest.mark.parametrize("spoil", [spoilt.coded, angles])
 def test_it_can_be_saved(spoil, rng, tmp_path):
     rows, space = spoil(rng, 50, 3)
