@@ -3,13 +3,14 @@
 import warnings
 
 import numpy as np
-from samples import r_landmarks, unit
+from samples import r_landmarks
 from timing import best_time, print_table
 
 from geomstats_pns import PNS, ShapeToSphere
 from geomstats_pns.backend import to_host
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.stacks import fit_stack
+from geomstats_pns.geometry.sphere import normalize
 from geomstats_pns.util import make_nested_spheres
 
 RNG = np.random.default_rng(0)
@@ -41,9 +42,11 @@ def resamples(n_rows: int) -> np.ndarray:
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".*of the variance")
     spreads = RNG.uniform(0.05, 0.3, (168, 1, 3))
-    spokes = unit(unit(RNG.normal(size=(168, 1, 3))) + spreads * RNG.normal(size=(168, 177, 3)))
+    spokes = normalize(
+        normalize(RNG.normal(size=(168, 1, 3))) + spreads * RNG.normal(size=(168, 177, 3))
+    )
     arc = to_host(make_nested_spheres(39, [0.2], noise=0.005, arc=2.0, random_state=0))
     rats = ShapeToSphere().fit_transform(r_landmarks("rats$x"))
-    rats = unit(rats @ np.linalg.svd(rats, full_matrices=False)[2][:13].T)
+    rats = normalize(rats @ np.linalg.svd(rats, full_matrices=False)[2][:13].T)
     jobs = [("clusters", spokes, None), ("arc", arc, resamples(39)), ("rats", rats, resamples(144))]
     print_table([stack_row(*job) for job in jobs])

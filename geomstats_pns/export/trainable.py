@@ -121,7 +121,7 @@ class TrainableTangent(TrainableLinear):
         return TangentMap(base_point, LinearMap(mean, components, linear.gains))
 
 
-TRAINABLE = {
+TRAINABLE: dict[type, type] = {
     NestedSpheres: TrainableSpheres,
     SubsphereMap: TrainableSubsphere,
     LinearMap: TrainableLinear,
