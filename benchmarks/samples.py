@@ -10,7 +10,7 @@ from geomstats_pns.util import make_nested_spheres
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
 def run_r(code: str, text: str = "") -> str:

@@ -9,6 +9,7 @@ from geomstats_pns.export import to_onnx, to_torch
 from geomstats_pns.geometry.manifolds import NestedSphere, StableSphereMetric
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.inference import anova, bootstrap, two_sample_test
+from geomstats_pns.learning.composite_pns import CompositePNS
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
@@ -37,6 +38,7 @@ __all__ = [
     "PCA",
     "PNS",
     "AxisToSphere",
+    "CompositePNS",
     "CompositionToSphere",
     "ExactPGA",
     "ExtrinsicPNS",

@@ -15,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from geomstats_pns.comparison.log_ratio import LogRatioPCA
 from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.geometry.manifolds import is_round
+from geomstats_pns.learning.composite_pns import CompositePNS
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.pns import PNS
@@ -24,6 +25,7 @@ from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.compositions import Compositions
 from geomstats_pns.spaces.manifold import AnyManifold
+from geomstats_pns.spaces.product_spaces import known_product
 from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.spaces.torus import AngleTransformer, TorusToSphere
 
@@ -92,10 +94,12 @@ def _defaults(sample: Sample) -> dict[str, Any]:
             "Great-sphere PNS": PNS(subsphere="great"),
             "PNS": PNS(),
         }
-    if not isinstance(sample.geometry, AnyManifold) or sample.geometry.has_projection:
+    geometry, product = sample.geometry, known_product(sample.space)
+    if geometry.has_projection if isinstance(geometry, AnyManifold) else product is None:
         methods["Euclidean PCA"] = PCA()
+    composite = {"Composite PNS": CompositePNS(sample.space)} if product else {}
     # On the torus, wrapped PCA is tangent PCA.
-    return methods if is_torus else methods | {"Tangent PCA": TangentPCA()}
+    return methods if is_torus else methods | {"Tangent PCA": TangentPCA()} | composite
 
 
 def _listed(methods: Any, parameter: str) -> list[tuple[str, Any]]:

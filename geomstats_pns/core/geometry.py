@@ -132,7 +132,8 @@ class Sample:
         if self.directions is None:
             raise TypeError(
                 f"{method} needs a sphere with its round metric, and this space is not one. Use "
-                "TangentPCA on a geomstats manifold, and TorusPCA on angles."
+                "TangentPCA on a geomstats manifold, CompositePNS on a product of spheres, and "
+                "TorusPCA on angles."
             )
         return self.directions
 

@@ -14,7 +14,10 @@ from geomstats_pns.geometry.maps import FrozenMap
 
 
 class Fields(ModuleWithSettings):
-    """The fields of a frozen map: arrays and floats as buffers, and maps as modules."""
+    """The fields of a frozen map: arrays and floats as buffers, and maps as modules.
+
+    Maps in a tuple, such as the factors of a product, are never trained.
+    """
 
     def __init__(self, frozen_map: FrozenMap, trainable: bool) -> None:
         super().__init__()
@@ -24,6 +27,8 @@ class Fields(ModuleWithSettings):
             value = getattr(frozen_map, name)
             if isinstance(value, FrozenMap):
                 self.add_module(name, hold(value, trainable))
+            elif isinstance(value, tuple):
+                self.add_module(name, nn.ModuleList(hold(part, False) for part in value))
             elif isinstance(value, np.ndarray | float):
                 self.register_buffer(name, torch.from_numpy(np.array(value, order="C")))
             else:
@@ -50,6 +55,8 @@ class Fields(ModuleWithSettings):
 def _as_field(value: Any) -> Any:
     if isinstance(value, Tensor):
         return widened(value)
+    if isinstance(value, nn.ModuleList):
+        return tuple(_as_field(part) for part in value)
     return value.as_map() if isinstance(value, nn.Module) else value
 
 
@@ -64,6 +71,8 @@ def on_host(value: Any) -> Any:
     """Return a map whose fields are tensors as one of NumPy arrays and floats."""
     if isinstance(value, FrozenMap):
         return type(value)(*(on_host(getattr(value, f.name)) for f in dataclasses.fields(value)))
+    if isinstance(value, tuple):
+        return tuple(on_host(part) for part in value)
     if not isinstance(value, Tensor):
         return value
     if not value.isfinite().all():

@@ -56,13 +56,20 @@ def polar_angles(z: Value) -> Value:
 
 @inverse.register
 def _nested_points(spheres: NestedSpheres, scores: Value) -> Value:
-    # Measured from its second axis, the circle is one more level, above a level of angle zero.
     count, atoms = spheres.n_scores, _atoms(spheres)
-    rates = np.r_[0, -1, np.ones(count - 1)] / np.r_[1, spheres.scales[:count]]
-    radii = np.r_[0, math.pi / 2, spheres.radii[: count - 1]]
-    angles = graph.transpose(scores).take(np.r_[0, :count], 0) * rates[:, None] + radii[:, None]
-    coefficients = graph.cos(angles) * graph.products_after(graph.sin(angles), 0)
+    radii, scales = spheres.radii[: count - 1, None], spheres.scales[:count, None]
+    coefficients = basis_coefficients(graph.transpose(scores), radii, scales)
     return coefficients.apply("Gemm", atoms[:-1], atoms[-1], transA=1)
+
+
+def basis_coefficients(scores: Value, radii: np.ndarray, scales: np.ndarray) -> Value:
+    """Return the unit vectors that have these scores. Levels run along the first axis of each."""
+    # Measured from its second axis, the circle is one more level, above a level of angle zero.
+    zero = np.zeros_like(scales[:1])
+    rates = np.concatenate([zero, -1 / scales[:1], 1 / scales[1:]])
+    offsets = np.concatenate([zero, zero + math.pi / 2, radii])
+    angles = scores.take(np.r_[0, : len(scales)], 0) * rates + offsets
+    return graph.cos(angles) * graph.products_after(graph.sin(angles), 0)
 
 
 @forward.register

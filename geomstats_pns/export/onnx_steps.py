@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 
 from geomstats_pns.core.record import record_of
 
-# Importing adapter_nodes and axis_nodes registers their maps with nodes.
-from geomstats_pns.export import adapter_nodes, axis_nodes, graph, nodes  # noqa: F401
+# Importing the other files of nodes registers their maps with nodes.
+from geomstats_pns.export import adapter_nodes, axis_nodes, graph, nodes, product_nodes  # noqa: F401
 from geomstats_pns.export.graph import Graph, Value
 from geomstats_pns.export.pipelines import exportable_record
 

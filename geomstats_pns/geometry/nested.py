@@ -95,18 +95,25 @@ class NestedSpheres(SpanningMap):
         across = xp.arctan2(below, z[..., 2:]) - backend.like(radii, z)
         return xp.concatenate([along, across], axis=-1) * backend.like(scales, z)
 
-    def expand(self, scores: Array) -> tuple[Array, Array]:
-        """Return the unit vectors that have these scores, as coefficients and atoms."""
-        xp, count, scales = backend.namespace(scores), self.n_scores, self.scales
-        radii = backend.like(self.radii[: count - 1], scores)
-        angles = scores / backend.like(scales[:count], scores)
+    def _coordinates(self, scores: Array) -> list[Array]:
+        xp, count = backend.namespace(scores), self.n_scores
+        radii = backend.like(self.radii[..., : count - 1], scores)
+        angles = scores / backend.like(self.scales[..., :count], scores)
         angles = xp.concatenate([angles[..., :1], angles[..., 1:] + radii], axis=-1)
         sines, cosines = backend.sin_cos(angles)
         shrink = backend.products_from(sines[..., 1:])
         heights = cosines * shrink
-        along = sines[..., :1] * shrink[..., :1]
-        parts = [heights[..., :1], along, heights[..., 1:], xp.ones_like(along)]
-        atoms = [self.basis[:, : count + 1].T * scales[count - 1], self.center(count)[None]]
+        return [heights[..., :1], sines[..., :1] * shrink[..., :1], heights[..., 1:]]
+
+    def unit_coordinates(self, scores: Array) -> Array:
+        """Undo :meth:`scores_of` up to length, for one model or a stack."""
+        return backend.namespace(scores).concatenate(self._coordinates(scores), axis=-1)
+
+    def expand(self, scores: Array) -> tuple[Array, Array]:
+        """Return the unit vectors that have these scores, as coefficients and atoms."""
+        xp, count = backend.namespace(scores), self.n_scores
+        parts = [*self._coordinates(scores), xp.ones_like(scores[..., :1])]
+        atoms = [self.basis[:, : count + 1].T * self.scales[count - 1], self.center(count)[None]]
         return xp.concatenate(parts, axis=-1), backend.namespace(self.basis).concatenate(atoms)
 
     def squared_chords(self, z: Array, n_dims: int) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from geomstats_pns.core.geometry import Euclidean, Sample
+from geomstats_pns.core.geometry import Euclidean, Geometry, Sample
 from geomstats_pns.core.record import Record, record_of
 from geomstats_pns.fitting.pca_solver import with_signs
 from geomstats_pns.geometry.linear import LinearMap
@@ -17,11 +17,14 @@ from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.outliers.points import fitted_rows
 from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.manifold_mean import GRADIENT
+from geomstats_pns.spaces.products import Product
 
 _SHARED_PARAMETERS = ("whiten", "svd_solver", "iterated_power", "tol", "random_state")
 
 
-def fit_on_manifold(options: Any, sample: Sample, geometry: AnyManifold, base_point: Any) -> Record:
+def fit_on_manifold(
+    options: Any, sample: Sample, geometry: AnyManifold | Product, base_point: Any
+) -> Record:
     """Return the record of a tangent PCA with the parameters of ``options``."""
     rows, weights, count = sample.rows, sample.weights, options.n_components
     most = most_components(count, min(geometry.dim, sample.n_rows - 1), geometry.dim)
@@ -39,7 +42,7 @@ def fit_on_manifold(options: Any, sample: Sample, geometry: AnyManifold, base_po
     return _on_manifold(record_of(flat.fit(coordinates, sample_weight=weights)), geometry, chart)
 
 
-def _on_manifold(flat: Record, geometry: AnyManifold, chart: FrameMap) -> Record:
+def _on_manifold(flat: Record, geometry: Geometry, chart: FrameMap) -> Record:
     """Return the record of a PCA of a chart's coordinates as one of the manifold's points.
 
     The frame shrinks to the principal axes and the rest of the mean, since each of its vectors

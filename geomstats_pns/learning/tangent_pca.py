@@ -27,6 +27,7 @@ from geomstats_pns.learning.summary import summarize
 from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.manifold import AnyManifold
+from geomstats_pns.spaces.products import Product
 from geomstats_pns.spaces.samples import read_sample
 
 
@@ -109,7 +110,7 @@ class TangentPCA(Reducer):
         """
         solver, sample = solver_of(self), read_sample(X, self.space, sample_weight=sample_weight)
         sample, inliers = robust_sample(sample, self.robust)
-        if isinstance(sample.geometry, AnyManifold):
+        if isinstance(sample.geometry, AnyManifold | Product):
             record = fit_on_manifold(self, sample, sample.geometry, base_point)
             return self._commit(X, replace(record, inliers=inliers))
         data = sample.on_sphere("TangentPCA")

@@ -2,6 +2,7 @@
 
 from geomstats_pns.plotting.animations import animate_descent, animate_shape_mode
 from geomstats_pns.plotting.biplot import plot_biplot
+from geomstats_pns.plotting.composite import plot_composite_mode
 from geomstats_pns.plotting.dimension import plot_dimension
 from geomstats_pns.plotting.errors import plot_errors
 from geomstats_pns.plotting.levels import plot_levels
@@ -20,6 +21,7 @@ __all__ = [
     "animate_descent",
     "animate_shape_mode",
     "plot_biplot",
+    "plot_composite_mode",
     "plot_dimension",
     "plot_errors",
     "plot_globe",

@@ -105,6 +105,12 @@ class Globe:
         self._line(point, False, alpha=2 * _FAR_OPACITY, **style)
         return self._line(point, True, **style)
 
+    def spots(self, points: np.ndarray, color: str, size: float) -> Line2D:
+        """Draw points in one colour, and return the near ones."""
+        style = {"marker": "o", "ms": size, "mew": 0, "ls": "", "color": color, "zorder": 5}
+        self._line(points, False, alpha=_FAR_OPACITY, **style)
+        return self._line(points, True, **style)
+
     def write(self, point: np.ndarray, name: str) -> None:
         """Write a name under a point."""
         below = offset_copy(self.ax.transData, self.ax.figure, y=-8, units="points")

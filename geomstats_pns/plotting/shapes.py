@@ -59,19 +59,7 @@ def plot_shape_mode(
     >>> plot_shape_mode(model, edges="outline").get_title()
     'Component 1 (100.0%)'
     """
-    mode = ShapeMode.of(model, component, n_sd)
-    pairs = read_edges(edges, mode.mean)
-    ax, shapes = open_stage(ax, mode.shapes)
-    mean = shapes[N_STOPS // 2]
-    if grid and mode.is_planar:
-        draw_grid(ax, mean, shapes[-1], ACCENT)
-    ax.plot(*polylines(shapes.swapaxes(0, 1)).T, color="0.45", linewidth=0.9)
-    low, high = (sd_label(end) for end in mode.ends)
-    stops = [(shapes[0], RIVALS[0], low), (mean, INK, "Mean"), (shapes[-1], ACCENT, high)]
-    entries = [(draw_shape(ax, shape, pairs, color, name), name) for shape, color, name in stops]
-    ax.set_title(mode.title)
-    add_legend_below(ax, entries, 3)
-    return ax
+    return ShapeMode.of(model, component, n_sd).draw(ax, edges, grid)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,3 +88,20 @@ class ShapeMode:
     def is_planar(self) -> bool:
         """Whether the landmarks have two coordinates."""
         return self.shapes.shape[-1] == 2
+
+    def draw(self, ax: Any, edges: Any = None, grid: bool = True) -> Axes:
+        """Draw the mean, the two ends and the paths between them."""
+        pairs = read_edges(edges, self.mean)
+        ax, shapes = open_stage(ax, self.shapes)
+        mean = shapes[N_STOPS // 2]
+        if grid and self.is_planar:
+            draw_grid(ax, mean, shapes[-1], ACCENT)
+        ax.plot(*polylines(shapes.swapaxes(0, 1)).T, color="0.45", linewidth=0.9)
+        low, high = (sd_label(end) for end in self.ends)
+        stops = [(shapes[0], RIVALS[0], low), (mean, INK, "Mean"), (shapes[-1], ACCENT, high)]
+        entries = [
+            (draw_shape(ax, shape, pairs, color, name), name) for shape, color, name in stops
+        ]
+        ax.set_title(self.title)
+        add_legend_below(ax, entries, 3)
+        return ax

@@ -14,6 +14,7 @@ from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.geometry.manifolds import is_round
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.manifold import AnyManifold
+from geomstats_pns.spaces.product_spaces import known_product, product_of
 from geomstats_pns.spaces.rotations import is_rotation_group, rotations_of
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
@@ -53,6 +54,11 @@ def _geometry_of(space: Any, X: Any) -> Geometry:
             "geomstats' metrics do not work on an intrinsic Hypersphere. Convert the points with "
             "intrinsic_to_extrinsic_coords, and pass Hypersphere(dim)."
         )
+    if isinstance(space, list | tuple):
+        return product_of(space)
+    # geomstats' own metric would count the rotation of a factor's landmarks as shape.
+    if (product := known_product(space)) and product.has_shapes:
+        return product
     if isinstance(space, Manifold):
         return AnyManifold.of(space)
     if isinstance(space, int | float | np.number):
@@ -66,7 +72,8 @@ def _geometry_of(space: Any, X: Any) -> Geometry:
             "PreShapeSpace(10, 3), or leave `space` out."
         )
     raise TypeError(
-        f"space must be None, a geomstats manifold or an adapter, not {type(space).__name__}."
+        "space must be None, a geomstats manifold or an adapter, or a list of manifolds; not "
+        f"{type(space).__name__}."
     )
 
 

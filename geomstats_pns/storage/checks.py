@@ -17,11 +17,14 @@ from geomstats_pns.geometry.maps import FrozenMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.geometry.product import ChainMap, ProductMap, StackedSpheres
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.sparse_map import SparseMap
 from geomstats_pns.geometry.torus import TorusMap, TorusScores, WrappedMap
 from geomstats_pns.geometry.warps import WarpMap
 from geomstats_pns.outliers.screen import Screen
+from geomstats_pns.spaces.factors import Factors
+from geomstats_pns.spaces.products import Product
 from geomstats_pns.spaces.sphere import Sphere
 
 # Axes that came from scikit-learn or torch may have been float32.
@@ -122,6 +125,20 @@ def _is_possible(part: Any) -> bool | np.bool_:
             is_whole = part.axes.shape == scores + part.center.shape and pairs == ((2,), (2,))
             is_whole = is_whole and part.score_spreads.shape == scores
             return is_whole and min(part.score_spreads.min(), part.steps.min()) > 0
+        case StackedSpheres():
+            models = zip(part.bases, part.radii, strict=True)
+            return all(_is_possible(NestedSpheres(basis, radii, 1)) for basis, radii in models)
+        case ChainMap():
+            return all(a.n_outputs == b.n_inputs for a, b in itertools.pairwise(part.steps))
+        case ProductMap():
+            _, inputs, outputs = part.spans()[-1]
+            is_whole = (inputs.stop, outputs.stop) == (part.n_inputs, part.n_outputs)
+            is_undone = _is_in_order(part.columns[part.places], part.n_inputs)
+            return is_whole and is_undone and part.weights.min() > 0
+        case Factors():
+            return part.weights.shape == part.columns.shape[:1] and part.weights.min() > 0
+        case Product():
+            return _is_in_order(np.sort(part.columns), part.width)
         case SparseMap():
             # SciPy's product trusts its indices.
             part.to_matrix().check_format(full_check=True)
@@ -147,6 +164,14 @@ def _fits_together(record: Record) -> bool:
         checks.append(record.geometry.read_point(record.mean, "its mean").shape == (width,))
         checks.append(not isinstance(record.geometry, Sphere) or _is_unit(record.mean))
     return all(checks)
+
+
+def _is_in_order(indices: np.ndarray, size: int) -> bool:
+    return (
+        indices.shape == (size,)
+        and indices.dtype.kind == "i"
+        and bool((indices == np.arange(size)).all())
+    )
 
 
 def _is_unit(vector: np.ndarray) -> bool:

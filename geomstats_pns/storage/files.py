@@ -19,6 +19,7 @@ from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.storage.checks import check_model
 from geomstats_pns.storage.migrations import upgraded
 from geomstats_pns.storage.schema import ESTIMATORS, FORMAT, VERSION, name_of
+from geomstats_pns.storage.spaces import largest_factor
 from geomstats_pns.storage.values import Encoder, decode, decode_each
 
 _EMPTY_STEPS = (None, "passthrough")
@@ -141,9 +142,8 @@ def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
         return Pipeline(steps)
     kind, record = ESTIMATORS[header["estimator"]], decode(header["record"], arrays)
     check_model(kind, record)
-    space = header["parameters"].get("space") or {}
-    # The arrays of the record vouch for the size of the one space that is costly to build.
-    if space.get("k_landmarks", 0) * space.get("ambient_dim", 0) > record.geometry.width:
+    # The arrays of the record vouch for the size of the spaces that are costly to build.
+    if largest_factor(header["parameters"].get("space")) > record.geometry.width:
         raise ValueError("its space is larger than its fit")
     return adopt(kind(**decode_each(header["parameters"], arrays)), record)
 

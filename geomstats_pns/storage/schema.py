@@ -14,11 +14,13 @@ from geomstats_pns.geometry.linear import LinearMap, TangentMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.geometry.product import ChainMap, NumberMap, ProductMap, StackedSpheres
 from geomstats_pns.geometry.quaternions import QuaternionMap, RotationMatrixMap, RotationVectorMap
 from geomstats_pns.geometry.simplex import SimplexMap
 from geomstats_pns.geometry.sparse_map import SparseMap
 from geomstats_pns.geometry.torus import TorusAxes, TorusMap, TorusSpheres, WrappedMap
 from geomstats_pns.geometry.warps import WarpMap
+from geomstats_pns.learning.composite_pns import CompositePNS
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
@@ -33,7 +35,9 @@ from geomstats_pns.patches.projection import Images
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
 from geomstats_pns.spaces.axes import Axes, AxisToSphere
 from geomstats_pns.spaces.compositions import Compositions
+from geomstats_pns.spaces.factors import NumberFactors, ShapeFactors, SphereFactors
 from geomstats_pns.spaces.places import Places
+from geomstats_pns.spaces.products import Product, ProductFrame
 from geomstats_pns.spaces.rotations import Rotations, RotationToSphere
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
@@ -47,6 +51,7 @@ ESTIMATORS: dict[str, type] = {
     "PNS": PNS,
     "IntrinsicPNS": IntrinsicPNS,
     "ExtrinsicPNS": ExtrinsicPNS,
+    "CompositePNS": CompositePNS,
     "ExactPGA": ExactPGA,
     "TangentPCA": TangentPCA,
     "PCA": PCA,
@@ -78,6 +83,10 @@ RECORDS: dict[str, type] = {
     "Axes": Axes,
     "Rotations": Rotations,
     "Warps": Warps,
+    "Product": Product,
+    "SphereFactors": SphereFactors,
+    "ShapeFactors": ShapeFactors,
+    "NumberFactors": NumberFactors,
     "NestedSpheres": NestedSpheres,
     "SubsphereMap": SubsphereMap,
     "LinearMap": LinearMap,
@@ -94,6 +103,11 @@ RECORDS: dict[str, type] = {
     "RotationMatrixMap": RotationMatrixMap,
     "RotationVectorMap": RotationVectorMap,
     "WarpMap": WarpMap,
+    "ProductFrame": ProductFrame,
+    "ProductMap": ProductMap,
+    "StackedSpheres": StackedSpheres,
+    "NumberMap": NumberMap,
+    "ChainMap": ChainMap,
     "SparseMap": SparseMap,
     "Screen": Screen,
 }

@@ -6,23 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
 from geomstats.geometry.manifold import Manifold
-from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
 
 from geomstats_pns import backend
-from geomstats_pns.geometry.manifolds import StableSphereMetric, bare_hypersphere
 from geomstats_pns.spaces import Adapter
 from geomstats_pns.spaces.rotations import is_rotation_group, rotation_group
 from geomstats_pns.storage.checks import check_part
 from geomstats_pns.storage.schema import ESTIMATORS, RECORDS, name_of
+from geomstats_pns.storage.spaces import SPACES, decode_space, encode_space
 from geomstats_pns.validation import check_memory
 
-_METRICS = {
-    "HypersphereMetric": HypersphereMetric,
-    "StableSphereMetric": StableSphereMetric,
-    "PreShapeMetric": PreShapeMetric,
-}
 _BIT_GENERATORS = {
     name: getattr(np.random, name) for name in ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 }
@@ -57,7 +50,7 @@ class Encoder:
         if is_rotation_group(value):
             return {"type": "SO(3)", "shape": self.encode(value.shape)}
         if isinstance(value, Manifold):
-            return _encode_space(value)
+            return encode_space(value)
         if isinstance(value, np.random.Generator):
             return {"type": "Generator", "state": self.encode(value.bit_generator.state)}
         if isinstance(value, np.random.RandomState):
@@ -95,8 +88,8 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return tuple(decode(node["items"], arrays))
         case "dict":
             return decode_each(node["items"], arrays)
-        case "Hypersphere" | "PreShapeSpace":
-            return _decode_space(node)
+        case name if name in SPACES:
+            return decode_space(node)
         case "SO(3)":
             return rotation_group(decode(node["shape"], arrays))
         case "Adapter" if issubclass(kind := ESTIMATORS[node["name"]], Adapter):
@@ -123,40 +116,3 @@ def _bit_generator(state: dict[str, Any]) -> np.random.BitGenerator:
     bits = _BIT_GENERATORS[state["bit_generator"]](0)
     bits.state = state
     return bits
-
-
-def _encode_space(space: Manifold) -> dict[str, Any]:
-    metric = getattr(space, "metric", None)
-    metric_name = next((name for name, kind in _METRICS.items() if kind is type(metric)), None)
-    is_known = type(space) in (Hypersphere, PreShapeSpace) and not space.intrinsic
-    if not is_known or (metric is not None and metric_name is None):
-        raise TypeError(
-            "A file holds only a plain Hypersphere or PreShapeSpace, with its default metric or "
-            "StableSphereMetric, or SpecialOrthogonal(3)."
-        )
-    if isinstance(space, Hypersphere):
-        return {"type": "Hypersphere", "dim": int(space.dim), "metric": metric_name}
-    is_rotated = getattr(space, "group_action", None) == "rotations"
-    return {
-        "type": "PreShapeSpace",
-        "k_landmarks": int(space.k_landmarks),
-        "ambient_dim": int(space.ambient_dim),
-        "metric": metric_name,
-        "quotient": is_rotated and hasattr(space, "quotient"),
-    }
-
-
-def _decode_space(node: dict[str, Any]) -> Manifold:
-    if node["type"] == "Hypersphere":
-        space = bare_hypersphere(node["dim"])
-    else:
-        # geomstats builds a dense identity for it.
-        n_bytes = 8 * (node["k_landmarks"] * node["ambient_dim"]) ** 2
-        check_memory(n_bytes, "The PreShapeSpace in this file", "Load it on a larger machine.")
-        space = PreShapeSpace(node["k_landmarks"], node["ambient_dim"], equip=False)
-    if node["metric"] is not None:
-        space.equip_with_metric(_METRICS[node["metric"]])
-    if node.get("quotient"):
-        space.equip_with_group_action("rotations")
-        space.equip_with_quotient()
-    return space

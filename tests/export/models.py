@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, IntrinsicPNS, TangentPCA
+from geomstats_pns.learning.composite_pns import CompositePNS
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.patches import PatchProjection
 from geomstats_pns.spaces import (
@@ -23,6 +24,7 @@ from geomstats_pns.spaces import (
     TorusToSphere,
     WarpToSphere,
 )
+from tests.products import SKELETAL, SPOKES, skeletal_models, turning_spokes
 from tests.samples import make_nested_spheres
 
 
@@ -100,6 +102,8 @@ OTHERS = {
     "planar_pipeline": (make_pipeline(ShapeToSphere(), PNS(None, 2)), lambda: landmarks(2)),
     "planar_mirrored": (ShapeToSphere(reflect=True), lambda: mirrored(landmarks(2))),
     "solid_mirrored": (ShapeToSphere(reflect=True), lambda: mirrored(landmarks(3))),
+    "spokes": (CompositePNS(SPOKES, 2), turning_spokes),
+    "skeletal": (CompositePNS(SKELETAL, 3, block_weights=[3, 2, 1, 1, 1, 1]), skeletal_models),
     "solid_pga": (ExactPGA(PreShapeSpace(5, 3), 2), lambda: landmarks(3)),
     "solid_adapter": (ShapeToSphere(), lambda: landmarks(3)),
     "composition": (CompositionToSphere(0.3), counts),

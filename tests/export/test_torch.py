@@ -19,6 +19,7 @@ torch = pytest.importorskip("torch")
 frozen_and_trainable = pytest.mark.parametrize("trainable", [False, True])
 ONE_OF_EACH_MAP = ["pns_two", "extrinsic", "tangent", "pca", "planar_pipeline", "solid_pga"]
 ONE_OF_EACH_MAP += ["patches_pipeline", "composition_pipeline", "torus_pca", "places_pipeline"]
+ONE_OF_EACH_MAP += ["skeletal"]
 TRACED = [(name, False) for name in ONE_OF_EACH_MAP]
 TRACED += [(name, True) for name in ["pns_two", "extrinsic", "tangent"]]
 

@@ -10,22 +10,24 @@ import numpy as np
 import pandas as pd
 from geomstats.geometry.pre_shape import PreShapeSpace
 
-from geomstats_pns import PNS, FrechetMean, OutlierDetector
+from geomstats_pns import PNS, FrechetMean, OutlierDetector, TangentPCA
 from geomstats_pns.backend import to_host
 from geomstats_pns.storage import save
 from geomstats_pns.storage.schema import VERSION
 from tests.export.models import fitted, landmarks, points
+from tests.products import SKELETAL, skeletal_models
 
 NAMES = ["pns_two", "intrinsic", "extrinsic", "pga", "planar_tangent", "pca", "torus_pca"]
 NAMES += ["solid_adapter", "composition", "torus", "places_degrees", "patches", "wrapped_pca"]
 NAMES += ["axes", "quaternions", "rotation_matrices", "rotation_vectors", "warps"]
-NAMES += ["places_pipeline"]
+NAMES += ["places_pipeline", "skeletal"]
 
 
 def models():
     yield from ((name, *fitted(name, n_rows=20)) for name in NAMES)
     frame = pd.DataFrame(points(), columns=list("abcde"))
     yield "named", PNS(None, 1, random_state=np.random.default_rng(1)).fit(frame), frame
+    yield "product_tangent", TangentPCA(SKELETAL, 2).fit(skeletal_models()), skeletal_models()
     yield "mean", FrechetMean(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
     yield "robust", PNS(None, 1, robust=True).fit(points()), points()
     yield "detector", OutlierDetector(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
@@ -48,7 +50,7 @@ def behaviour(model, rows):
         "radii_",
         "r_",
     ]:
-        if hasattr(model, name):
+        if hasattr(model, name) and not isinstance(getattr(model, name), list):
             results[name] = to_host(getattr(model, name))
     return results
 
