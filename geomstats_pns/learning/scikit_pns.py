@@ -112,7 +112,7 @@ class IntrinsicPNS(Reducer):
 
     def __dir__(self) -> list[str]:
         # A notebook evaluates all that is listed, and v_ takes time cubic in the width.
-        return [name for name in MapTransformer.__dir__(self) if name != "v_"]
+        return [name for name in object.__dir__(self) if name != "v_" and hasattr(self, name)]
 
 
 class ExtrinsicPNS(MapTransformer):

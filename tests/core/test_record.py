@@ -8,9 +8,10 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
 
-from geomstats_pns import PNS, FrechetMean
+from geomstats_pns import PNS, ExtrinsicPNS, FrechetMean, IntrinsicPNS
 from geomstats_pns.core.record import record_of
-from tests.export.models import CASES, fitted, landmarks
+from geomstats_pns.learning import scikit_pns
+from tests.export.models import CASES, fitted, landmarks, points
 from tests.samples import close
 
 
@@ -70,3 +71,12 @@ def test_showing_a_wide_model_costs_about_its_own_size(model, rng):
     tracemalloc.stop()
     assert peak < 1e7
     assert members["space_"].belongs(members["space_"].random_point())
+
+
+@pytest.mark.parametrize("kind", [IntrinsicPNS, ExtrinsicPNS])
+def test_showing_a_model_does_not_work_out_the_frames_of_the_paper(kind):
+    model = kind(2).fit(points())
+    assert "r_" in dict(inspect.getmembers(model))
+    assert record_of(model).spheres not in scikit_pns._PAPER_AXES
+    assert len(model.v_) == len(model.r_)
+    assert record_of(model).spheres in scikit_pns._PAPER_AXES
