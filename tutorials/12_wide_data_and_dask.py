@@ -48,8 +48,8 @@ plt.show()
 # the other 50. A single score tracks their phase, and gives the stripes back with much less noise
 # (bottom row).
 #
-# If rows and columns both run into the thousands, the span is large too. Past rank 512, PNS takes
-# the upper levels from one PCA, as great spheres, and optimises only the last 64. ``pca_dim`` sets
+# If rows and columns both run into the thousands, the span is large too. PNS then takes the upper
+# levels from one PCA, as great spheres, and optimises only the last few dozen. ``pca_dim`` sets
 # that number. SciPy sparse matrices work as they are.
 #
 # Tall: a Dask array

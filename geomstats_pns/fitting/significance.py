@@ -16,6 +16,7 @@ from geomstats_pns.fitting.level import Level
 from geomstats_pns.fitting.rounding import HALF_DIGITS, ROUNDING, TINY
 from geomstats_pns.fitting.rows import BLOCK_ENTRIES, Block, Rows
 from geomstats_pns.fitting.subsphere import Subspheres, fit_subspheres, pack
+from geomstats_pns.validation import check_memory
 
 # To fake this likelihood ratio, the rows that decide would need 25 times the others' variance.
 _BEYOND_NOISE = 100.0
@@ -131,6 +132,7 @@ def isotropy_test(
     from scipy.stats import vonmises_fisher
 
     width, length = level.dim + 1, np.linalg.norm(level.mean[entry])
+    check_memory(40 * n_rows * width, "The sequential rule", 'Use subsphere="auto".')
     # Past the upper limit a cluster is flat, and Z no longer depends on the concentration.
     concentration = length * (width - length**2) / level.spread[entry]
     cluster = vonmises_fisher(

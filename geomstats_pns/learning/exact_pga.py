@@ -38,7 +38,7 @@ class ExactPGA(Reducer):
         How many directions to find, as in :class:`PNS`.
     pca_dim : int, "auto" or None, default="auto"
         Search only among this many leading principal axes. ``None`` searches everywhere.
-        ``"auto"`` does so up to rank 512, and takes 64 past that.
+        ``"auto"`` weighs the cost, as in :class:`PNS`.
     tol : float, default=1e-7
         Accuracy of each direction, in radians.
     max_iter : int, default=200

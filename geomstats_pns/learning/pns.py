@@ -47,8 +47,8 @@ class PNS(Reducer):
         Significance level of the tests in ``"auto"`` and ``"sequential"``.
     pca_dim : int, "auto" or None, default="auto"
         Optimise only the levels of this dimension and below; those above are great spheres from
-        one eigendecomposition. ``None`` optimises all. ``"auto"`` does so up to rank 512, and
-        takes 64 past that.
+        one eigendecomposition. ``None`` optimises all. ``"auto"`` does so unless the data are
+        both long and wide, and then takes twice ``n_components``, from 24 to 64.
     tol : float, default=1e-7
         Accuracy of each axis, in radians.
     max_iter : int, default=200

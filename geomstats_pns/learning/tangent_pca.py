@@ -10,6 +10,7 @@ from scipy import sparse
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.record import Record
+from geomstats_pns.fitting.losses import squared_angles
 from geomstats_pns.fitting.rows import Block
 from geomstats_pns.fitting.scatter import Scatter
 from geomstats_pns.geometry.linear import TangentMap, log_factors, refuse_antipode
@@ -29,6 +30,9 @@ from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.products import Product
 from geomstats_pns.spaces.samples import read_sample
+
+# Nearer to the antipode than this cosine, the angle takes more than the cosine to tell.
+_FAR_SIDE = -0.9
 
 
 class TangentPCA(Reducer):
@@ -158,6 +162,10 @@ class TangentPCA(Reducer):
 
 
 def _logarithms(block: Block, base_point: np.ndarray, precision: float) -> Block:
+    """Return rows whose tangent parts are the logarithms."""
+    cosines = block.dot(base_point)
+    if cosines.min() > _FAR_SIDE:
+        return block.with_points(backend.scale_rows(block.points, squared_angles(cosines)[1]))
     refuse_antipode(block.points, block.positions, base_point, precision)
     vectors, stretch = log_factors(block.points, base_point)
     if sparse.issparse(vectors):
