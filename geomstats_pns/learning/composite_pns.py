@@ -175,4 +175,5 @@ class CompositePNS(Reducer):
             f"Of {len(fits)} spheres and shapes, {n_bent} have a small sphere. Errors join the "
             "factors' distances, each times its block weight."
         )
-        return Report(title, [note, *summarize(title, record, self.n_components_).parts])
+        components = summarize(title, record, self.n_components_, unit="the weighted unit")
+        return Report(title, [note, *components.parts])

@@ -37,7 +37,7 @@ def place_name(point: np.ndarray) -> str:
     )
 
 
-def summarize(title: str, record: Record, count: int) -> Report:
+def summarize(title: str, record: Record, count: int, unit: str = "radians") -> Report:
     """Return the report of a reducer: its first components and, for PNS, its levels."""
     if not record.n_samples:
         note = f"It has {count} component(s), and no variances: it has seen no rows since then."
@@ -58,7 +58,7 @@ def summarize(title: str, record: Record, count: int) -> Report:
         kept = pd.Series(np.where(errors > 1e-14, errors, 0)).reindex(shown.index, fill_value=0)
         components["RMS error"] = formatted(kept, ".4g")
         note = (
-            "RMS error is the geodesic distance, in radians, to the training rows. A share is the "
+            f"RMS error is the geodesic distance, in {unit}, to the training rows. A share is the "
             "part of their Fréchet variance that a component removes."
         )
     if len(errors) and np.isnan(record.variances.frechet):

@@ -91,8 +91,9 @@ def _read_directions(X: Any, space: Hypersphere | None, min_rows: int) -> Sample
     if not sample.on_sphere("A fit").were_unit:
         warn(
             "The rows of X are not unit vectors, so they are read as directions and normalised. "
-            "If they are landmarks, proportions, angles or coordinates, put ShapeToSphere, "
-            "CompositionToSphere, TorusToSphere or LatLonToSphere first."
+            "If they are landmarks, proportions, angles or places, pass ShapeToSphere(), "
+            "CompositionToSphere(), TorusToSphere() or LatLonToSphere() as `space`, or put it "
+            "first in a pipeline."
         )
     return sample
 

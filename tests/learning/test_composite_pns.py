@@ -133,9 +133,10 @@ def test_float32_and_dask_give_the_same_scores():
 
 
 def test_the_summary_counts_the_bent_factors():
-    assert "Of 6 spheres and shapes, 6 have" in str(
-        CompositePNS(SPOKES).fit(turning_spokes()).summary()
-    )
+    summary = str(CompositePNS(SPOKES).fit(turning_spokes()).summary())
+    assert "Of 6 spheres and shapes, 6 have" in summary
+    # With lengths or weights among the factors, errors are no angles.
+    assert "radians" not in summary
 
 
 def spoiled(column, value):
