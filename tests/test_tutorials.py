@@ -198,3 +198,15 @@ def test_14_the_gesture_shows_in_two_spaces_and_plain_averages_leave_all_three(r
     assert list(plain / typical < 0.9) == [True, True, False]
     assert plain[2] > 2 * typical[2]
     assert "TangentPCA" in t.out
+
+
+def test_15_one_score_closes_the_hand_but_only_a_twist_needs_small_circles(run):
+    t = run(15)
+    assert float(t.model.explained_variance_ratio_[0]) > 0.5
+    # How far the tip of the middle finger is from the wrist, along the walk.
+    reach = [np.linalg.norm(t.build_hand(each * t.lengths[:, None])[13]) for each in t.walked]
+    assert (np.diff(reach) < 0).all()
+    assert t.shortest["PCA"] < 0.2
+    assert t.shortest["Composite PNS"] == pytest.approx(1)
+    assert t.grabbing.verdicts[1].best == "Euclidean PCA"
+    assert t.twisting.winners[1] == "Composite PNS"
