@@ -54,6 +54,11 @@ def test_the_api_page_has_every_public_name(module):
     assert set(import_module(f"geomstats_pns{module}").__all__) <= set(words)
 
 
+def test_the_readme_links_every_page():
+    linked = set(re.findall(r"docs/([\w-]+)\.md", (ROOT / "README.md").read_text(encoding="utf-8")))
+    assert linked | {"index", "guide"} == {page.stem for page in ROOT.glob("docs/*.md")}
+
+
 def test_the_guide_explains_every_column_of_the_levels():
     named = re.findall(r"`(\w+)`", (ROOT / "docs/great-or-small.md").read_text(encoding="utf-8"))
     assert set(PNS().fit(util.circular_data(random_state=0)).levels_) <= set(named)
