@@ -70,12 +70,12 @@ def test_the_kernels_of_a_fit_stay_on_the_device(fake):
 @on_pytorch
 @pytest.mark.parametrize("kind", [*KINDS, FrechetMean])
 def test_a_fit_brings_back_only_sums_and_only_a_few(monkeypatch, kind):
-    sizes, numpy = [], torch.Tensor.numpy
+    rows, sizes, numpy = torch.tensor(arcs(40_000, 6)), [], torch.Tensor.numpy
     monkeypatch.setattr(
         torch.Tensor, "numpy", lambda self, **kw: sizes.append(self.numel()) or numpy(self, **kw)
     )
     monkeypatch.setattr(backend, "is_on_gpu", backend.is_tensor)
-    kind().fit(torch.tensor(arcs(40_000, 6)))
+    kind().fit(rows)
     # ExtrinsicPNS also keeps the embedding of the training rows.
     assert len([size for size in sizes if size > 1000]) == (kind is ExtrinsicPNS)
     assert len(sizes) < 50
