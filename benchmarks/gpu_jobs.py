@@ -1,4 +1,4 @@
-"""The jobs of cuda.py. Each takes a tensor of rows, and returns numbers to compare."""
+"""The jobs of gpu.py. Each takes a tensor of rows, and returns numbers to compare."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.geometry.spd_matrices import SPDMatrices
 from samples import arcs, cloud
 from scipy.spatial.transform import Rotation
 from sklearn.base import clone
@@ -31,6 +33,11 @@ def landmarks(n_rows: int, k_landmarks: int, ambient_dim: int) -> np.ndarray:
     return mean + 0.3 * age * first + 0.1 * age**2 * second + rng.normal(0, 0.01, (n_rows, *shape))
 
 
+def covariances() -> np.ndarray:
+    draws = np.random.default_rng(0).normal(size=(100, 20, 3))
+    return draws.mT @ draws / 20
+
+
 def kinds_of_data(n_rows: int) -> list[tuple[Any, np.ndarray]]:
     """Every transformer, with rows to give it."""
     rng, points, turns = np.random.default_rng(0), arcs(n_rows, 12), arcs(n_rows, 4)
@@ -42,6 +49,7 @@ def kinds_of_data(n_rows: int) -> list[tuple[Any, np.ndarray]]:
         *((kind(n_components=3), points) for kind in reducers),
         *((gp.PNS(PreShapeSpace(8, dim), 1), landmarks(n_rows, 8, dim)) for dim in (2, 3)),
         *((gp.TorusPCA(1, method=method), angles) for method in ("sphere", "wrapped")),
+        (gp.CompositePNS([Hypersphere(11), Hypersphere(3)], 2), np.hstack([points, turns])),
         (gp.TorusToSphere(), angles),
         (gp.CompositionToSphere(), parts),
         (gp.LatLonToSphere(), rng.normal([20, 40], 10, (n_rows, 2))),
@@ -92,6 +100,9 @@ def checks(n_rows: int) -> list[Job]:
         *jobs,
         fit_job("PNS: fit, pca_dim", gp.PNS(None, 3, pca_dim=5), points),
         fit_job("PNS: fit, weights", gp.PNS(None, 3), points, sample_weight=weights),
+        fit_job("PNS: fit, robust", gp.PNS(None, 3, robust=True), points),
+        fit_job("TangentPCA: fit, SPD", gp.TangentPCA(SPDMatrices(3), 2), covariances),
+        Job("OutlierDetector", few, lambda X: gp.OutlierDetector().fit(X).score_samples(X)),
         fit_job("PNS: fit, wide", gp.PNS(None, 2), partial(cloud, 40, 600)),
         fit_job("PCA: fit, iterative", gp.PCA(3, svd_solver="iterative"), points),
         Job("FrechetMean", points, lambda X: gp.FrechetMean().fit(X, weights=weights).estimate_),

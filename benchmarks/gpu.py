@@ -1,6 +1,6 @@
 """Check and time every path that takes a CUDA tensor.
 
-    GEOMSTATS_BACKEND=pytorch python benchmarks/cuda.py
+    GEOMSTATS_BACKEND=pytorch python benchmarks/gpu.py
 
 Each job runs on the device in float64, in float32, and in float32 with TF32 allowed. Its result
 must match that of the same rows in float64 on the CPU. A failure does not stop the other jobs, and
@@ -14,7 +14,7 @@ from functools import partial
 
 import numpy as np
 import torch
-from cuda_jobs import Job, checks, large_jobs
+from gpu_jobs import Job, checks, large_jobs
 from timing import best_time, print_table
 
 from geomstats_pns import backend
