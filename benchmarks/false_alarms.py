@@ -4,6 +4,7 @@ Pass the names of rules to run others than the default: ``false_alarms.py auto b
 """
 
 import sys
+import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -11,7 +12,7 @@ import numpy as np
 from samples import unit
 from timing import print_table
 
-from geomstats_pns import PNS
+from geomstats_pns import PNS, OutlierWarning
 from geomstats_pns.util import make_nested_spheres
 
 N_RUNS = 1000
@@ -67,6 +68,7 @@ def percent_small(rule: str, draw: Callable, n_rows: int, dim: int) -> float:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", OutlierWarning)
     rules = sys.argv[1:] or ["auto"]
     table = [
         {"data": name, "rows": n_rows, "dim": dim}

@@ -1,7 +1,5 @@
 """Great or small."""
 
-import warnings
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -9,6 +7,8 @@ from sklearn.model_selection import KFold, cross_val_score
 
 from geomstats_pns import PNS, TangentPCA
 from tests.samples import arcs, cities, close, cluster, make_nested_spheres, uniform, unit
+
+pytestmark = pytest.mark.filterwarnings("ignore::geomstats_pns.OutlierWarning")
 
 
 def error_over_tangent_pca(points):
@@ -104,10 +104,8 @@ def test_a_far_row_has_no_say_in_the_choice_but_counts_in_the_fit(holder):
     points = given = np.vstack([near, unit(near.mean(0) + 0.7 * uniform(1, 4))])
     if holder == "dask":
         given = pytest.importorskip("dask.array").from_array(points, (50, 4))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*of the variance")
-        model, clean = PNS().fit(given), PNS().fit(near).levels_
-        forced = PNS(subsphere=["great", "small"]).fit(points)
+    model, clean = PNS().fit(given), PNS().fit(near).levels_
+    forced = PNS(subsphere=["great", "small"]).fit(points)
     np.testing.assert_allclose(model.levels_["p_hole"], clean["p_hole"], rtol=1e-3)
     close(model.transform(points), forced.transform(points), 1e-6)
 
