@@ -101,7 +101,7 @@ def false_alarms(kind: str, n_rows: int, spread: float, options: argparse.Namesp
 
 def level(options: argparse.Namespace) -> None:
     print(f"Percent of {options.runs} true nulls rejected at {LEVEL:.0%}")
-    cases = [(kind, n_rows) for kind in options.kinds for n_rows in SIZES]
+    cases = [(kind, n_rows) for kind in options.kinds for n_rows in options.sizes]
     print_table([false_alarms(*case, options.spread, options) for case in cases])
 
 
@@ -109,6 +109,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["speed", "level"])
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--spread", type=float, default=1, help="of the smaller group's noise")
     parser.add_argument("--tests", nargs="+", default=[*STATISTICS, "anova"], help="or pns")
