@@ -107,13 +107,17 @@ def compare(
         folds = make_folds(cv, sample, values, units, groups is not None, rng)
         count = _count(n_components, sample.geometry.dim, folds)
         named = named_methods(methods, raw_methods, sample, count)
-        records = cross_validate(named, sample, folds, count, target)
-        means, variance = find_means(sample)
-    for message, category in held.items():
-        # A fold numbers its rows in its own way.
-        if category is not OutlierWarning:
-            warn(message, category)
-    name_dominant_rows(sample.checked, variance, means["Fréchet"])
+        # A component that the training rows do not fix could point at held-out rows in the span.
+        is_fixed = all(count < len(np.unique(units[train])) for train, _ in folds)
+        fitted_to = sample.within_span() if methods is None and is_fixed else sample
+        records = cross_validate(named, fitted_to, folds, count, target)
+        means, variance = find_means(fitted_to)
+    # A fold numbers its rows in its own way, so rows that take over are sought among all of them.
+    held = {message: kind for message, kind in held.items() if kind is not OutlierWarning}
+    with held_warnings() as dominant:
+        name_dominant_rows(sample.checked, variance, means["Fréchet"])
+    for message, category in (held | dominant).items():
+        warn(message, category)
 
     held_out = HeldOut.of(folds, units, sample)
     squares = {name: np.hstack(record.test_squares) for name, record in records.items()}
@@ -136,6 +140,7 @@ def compare(
         y_table=None if target is None else y_table(records, target, held_out),
         y_description="" if target is None else target.describe(),
         unit="rad" if sample.is_on_sphere or isinstance(space, Adapter) else "",
+        notes=tuple(dominant),
         title=_title(sample, len(folds)),
     )
 

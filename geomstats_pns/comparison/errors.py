@@ -21,9 +21,12 @@ from geomstats_pns.geometry.maps import SpanningMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.scikit_pns import IntrinsicPNS
+from geomstats_pns.spaces.sphere import Sphere
 
 _BLOCK_ENTRIES = 2**18
 _SPARSE_BLOCK_ROWS = 2**14
+# A squared length under this would lose a quarter of its digits as a difference of squares.
+_SHORT = 1e-4
 
 Block = tuple[np.ndarray, list[np.ndarray]]
 """The scores of some rows, and their errors with each count of components."""
@@ -67,7 +70,7 @@ def fit_and_measure(method: Method, sample: Sample, train: np.ndarray, count: in
     seconds = time.perf_counter() - start
 
     maps = record_of(model).maps if has_record(model) else ()
-    if sample.maps == () and len(maps) == 1 and isinstance(maps[0], SpanningMap):
+    if isinstance(sample.geometry, Sphere) and len(maps) == 1 and isinstance(maps[0], SpanningMap):
         blocks = _angles(maps[0], sample.points, count)
     else:
         blocks = _round_trip_errors(model, sample, count, method.takes_raw)
@@ -118,13 +121,12 @@ def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[Bloc
     for part in sparse_parts if sparse.issparse(points) else _dense_parts(points):
         block = points[part].astype(np.float64, copy=False)
         scores, within = frozen_map.forward(block), block @ span
-        if sparse.issparse(block):
-            rest = (backend.squared_norms(block) - backend.squared_norms(within)).clip(0)
-        else:
+        rest = (backend.squared_norms(block) - backend.squared_norms(within)).clip(0)
+        if not sparse.issparse(block) and rest.min() < _SHORT:
             rest = backend.squared_norms(block - within @ span.T)
         reduced = sphere.normalize(np.column_stack([within, np.sqrt(rest)]))
-        back = (frozen_map.expand(kept)[0] @ atoms_within for kept in _leading(scores, count))
-        yield scores[:, :count], [sphere.dist(reduced, sphere.normalize(each)) for each in back]
+        back = frozen_map.expand(np.array(list(_leading(scores, count))))[0] @ atoms_within
+        yield scores[:, :count], list(sphere.dist(reduced, sphere.normalize(back)))
 
 
 def _round_trip_errors(model: Any, sample: Sample, count: int, is_raw: bool) -> Iterator[Block]:

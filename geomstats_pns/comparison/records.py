@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from geomstats_pns.comparison.errors import fit_and_measure
+from geomstats_pns.comparison.errors import Fit, fit_and_measure
 from geomstats_pns.comparison.folds import Fold, HeldOut
 from geomstats_pns.comparison.methods import Method
 from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.comparison.target import Target
+from geomstats_pns.learning.pns import PNS
 from geomstats_pns.validation import check_memory
 
 
@@ -38,14 +40,17 @@ def cross_validate(
     n_bytes = (16 if target is None else 32) * n_errors
     check_memory(n_bytes, "Keeping every held-out error", "Lower n_components.")
     records = {name: Record() for name in methods}
+    great_last = sorted(methods, key=lambda name: _is_great_pns(methods[name].estimator))
     for number, (train, test) in enumerate(folds, 1):
-        seen = sample.refitted(train)
-        for name, record in records.items():
+        seen, fits = sample.refitted(train), list[Fit]()
+        for name in great_last:
+            method, record = methods[name], records[name]
             try:
-                fit = fit_and_measure(methods[name], seen, train, count)
+                fit = _same_fit(method, fits) or fit_and_measure(method, seen, train, count)
             except Exception as error:
                 error.add_note(f"Raised for the method {name!r}, on fold {number} of compare.")
                 raise
+            fits.append(fit)
             record.seconds.append(fit.seconds)
             for means, rows in (record.train_means, train), (record.test_means, test):
                 means.append(np.average(fit.squares[:, rows], 1, sample.weights_of(rows)))
@@ -56,6 +61,21 @@ def cross_validate(
                 losses = [target.losses(each, (train, test)) for each in coordinates]
                 record.losses[kind, n_extra].append(np.array(losses))
     return records
+
+
+def _is_great_pns(model: Any) -> bool:
+    return type(model) is PNS and isinstance(model.subsphere, str) and model.subsphere == "great"
+
+
+def _same_fit(method: Method, fits: list[Fit]) -> Fit | None:
+    """Return, for great-sphere PNS, a like fit whose rule chose only great spheres anyway."""
+    if not _is_great_pns(method.estimator):
+        return None
+    for fit in (fit for fit in fits if type(fit.model) is PNS):
+        is_like = fit.model.get_params() | {"subsphere": "great"} == method.estimator.get_params()
+        if is_like and (fit.model.levels_["subsphere"] == "great").all():
+            return fit
+    return None
 
 
 def error_table(records: dict[str, Record], held_out: HeldOut, variance: float) -> pd.DataFrame:

@@ -54,6 +54,8 @@ class Comparison:
         How ``y`` was read and scored.
     unit : str
         ``"rad"`` where the errors are angles, and otherwise empty.
+    notes : tuple of str
+        Reasons to doubt the verdicts, such as a few rows that hold most of the variance.
     title : str
         What was compared.
 
@@ -77,6 +79,7 @@ class Comparison:
     y_table: pd.DataFrame | None
     y_description: str
     unit: str
+    notes: tuple[str, ...]
     title: str
 
     @property
@@ -111,7 +114,7 @@ class Comparison:
             "Spread is the standard deviation of the held-out error over folds. Explained is the "
             "share of Fréchet variance, on held-out rows."
         )
-        on_errors = [self._shown_table(), note, self._on_inputs(), *self._findings()]
+        on_errors = [self._shown_table(), note, self._on_inputs(), *self.notes, *self._findings()]
         return Report(self.title, [*on_errors, *self._on_y(), self._on_means()])
 
     def _shown_table(self) -> pd.DataFrame:

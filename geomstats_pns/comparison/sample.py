@@ -13,6 +13,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.core import geometry as core
 from geomstats_pns.core.record import record_of
 from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 from geomstats_pns.spaces.compositions import Compositions
 from geomstats_pns.spaces.manifold import AnyManifold
@@ -95,10 +96,26 @@ class Sample:
 
     def refitted(self, train: np.ndarray) -> "Sample":
         """Return the sample with a way to the sphere that has seen only these rows."""
-        if not self.maps:
+        if not self.maps or isinstance(self.geometry, Sphere):
             return self
         maps = _fit_maps(self.space, take(self.raw, train), self.weights_of(train))
         return replace(self, maps=maps, points=forward_through(maps, self.rows))
+
+    def within_span(self) -> "Sample":
+        """Return wide unit vectors in a basis of their span, which keeps every angle.
+
+        That serves methods that no rotation changes, and spares each fit the full width.
+        """
+        n_rows, width = self.points.shape
+        if (
+            not isinstance(self.geometry, Sphere)
+            or sparse.issparse(self.points)
+            or width < 2 * n_rows
+        ):
+            return self
+        basis, coordinates = np.linalg.qr(self.points.T.astype(np.float64))
+        into_span = LinearMap(np.zeros(width), basis.T, np.ones(n_rows))
+        return replace(self, maps=(into_span,), points=coordinates.T.astype(self.points.dtype, "C"))
 
     def rows_from_points(self, vectors: np.ndarray) -> np.ndarray:
         """Put vectors that lie near the points back on the space, as flat rows."""

@@ -16,7 +16,8 @@ from sklearn.preprocessing import StandardScaler
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
 from geomstats_pns.comparison import compare
-from tests.samples import make_nested_spheres
+from geomstats_pns.outliers.dominant import OutlierWarning
+from tests.samples import cluster, make_nested_spheres
 
 POINTS = make_nested_spheres(60, [0.7, 1.2, 1.4], noise=[0.05, 0.02, 0.01], random_state=0)
 ERRORS = ["train_error", "test_error"]
@@ -151,6 +152,37 @@ def test_sparse_rows_are_never_made_dense():
     tracemalloc.stop()
     assert peak < 8 * n_rows * width / 2
     assert result.table["test_explained"].min() > 0.5
+
+
+def test_wide_rows_give_the_same_result_within_their_span(rng):
+    rows = POINTS[:24] @ np.linalg.qr(rng.normal(size=(60, 5)))[0].T + rng.normal(0, 2e-3, (24, 60))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    listed = [PCA(), TangentPCA(), ExactPGA(), PNS(subsphere="great"), PNS()]
+    within, whole = compare(rows, cv=2), compare(rows, methods=listed, cv=2)
+    np.testing.assert_allclose(within.table[ERRORS], whole.table[ERRORS], rtol=1e-5)
+    np.testing.assert_allclose(within.means["PNS"], whole.means["PNS"], atol=1e-6)
+
+
+@pytest.mark.parametrize(("rows", "n_fits"), [(cluster(60, 5), 3), (POINTS, 5)])
+def test_great_spheres_that_the_default_chose_are_not_fitted_again(rows, n_fits, monkeypatch):
+    alone, fit, calls = errors(rows, methods=[PNS(subsphere="great")]), PNS.fit, []
+    monkeypatch.setattr(
+        PNS, "fit", lambda *args, **options: calls.append(1) or fit(*args, **options)
+    )
+    together = errors(rows, methods=[PNS(subsphere="great"), PNS()])
+    np.testing.assert_allclose(together[:3], alone, rtol=1e-6)
+    assert len(calls) == n_fits
+
+
+@pytest.mark.parametrize("width", [5, 200])
+def test_rows_that_take_over_are_named_in_the_report_by_their_place_in_the_data(width):
+    rows, weights = cluster(40, width, 0.002), np.arange(40) > 5
+    rows[[2, 27]] = -rows[0] + np.eye(width)[1]
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    with pytest.warns(OutlierWarning, match="Row 27 ") as caught:
+        result = compare(rows, n_components=1, sample_weight=weights, cv=2)
+    assert len(caught) == 1
+    assert "Row 27 " in str(result)
 
 
 def test_rows_off_the_sphere_warn_once_at_the_callers_line(rng):
