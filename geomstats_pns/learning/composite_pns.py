@@ -10,6 +10,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
 from geomstats_pns.core.geometry import Euclidean, Sample
 from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.geometry.procrustes import ShapeMap
@@ -122,6 +123,8 @@ class CompositePNS(Reducer):
         name_dominant_rows(flat, np.inf, np.zeros(factors.n_outputs))
         axes = record_of(PCA(most).fit(joined, sample_weight=sample.weights))
         linear, frechet = axes.linear, product.mean(sample).variance
+        # Rows that differ only by rounding have no variance to share out.
+        frechet *= frechet > LEAST_SPREAD**2 * (factors.weights @ factors.weights)
         record = Record(
             product, (factors, linear), n_samples=n_rows, n_iter=n_iter, variances=axes.variances
         )
@@ -169,7 +172,8 @@ class CompositePNS(Reducer):
     def summary(self) -> Report:
         """Describe the components, for ``print`` or as a notebook cell's value."""
         record, fits = self._record, self._nested_spheres()
-        title = f"Composite PNS of {record.n_samples} points in {record.geometry.dim} dimensions"
+        points = f" of {record.n_samples} points" if record.n_samples else ""
+        title = f"Composite PNS{points} in {record.geometry.dim} dimensions"
         n_bent = sum(bool((each.radii < np.pi / 2).any()) for each in fits)
         note = (
             f"Of {len(fits)} spheres and shapes, {n_bent} have a small sphere. Errors join the "

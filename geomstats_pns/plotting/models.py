@@ -12,7 +12,9 @@ from geomstats_pns import backend
 from geomstats_pns.core.record import has_record, record_of
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.spaces import ShapeToSphere
+from geomstats_pns.spaces.factors import ShapeFactors
 from geomstats_pns.spaces.places import Places
+from geomstats_pns.spaces.products import Product
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.torus import Torus
 from geomstats_pns.validation import check_integer, is_lazy
@@ -56,9 +58,12 @@ def shape_steps(model: Any) -> tuple[Any, Callable[[np.ndarray], Any]]:
             return step, partial(_landmarks, [step, before], tuple(before.mean_.shape))
         if isinstance(shapes := record_of(step).geometry, Shapes):
             return step, partial(_landmarks, [step], shapes.shape)
+        if isinstance(shapes, Product) and shapes.has_shapes:
+            first = next(each for each in shapes.stacks if isinstance(each, ShapeFactors))
+            return step, partial(_first_factor, step, first)
     raise TypeError(
         "Pass a PNS, ExactPGA or TangentPCA that was fitted on a PreShapeSpace, or a pipeline in "
-        "which one follows ShapeToSphere."
+        "which one follows ShapeToSphere. For a product without a shape, use plot_composite_mode."
     )
 
 
@@ -66,6 +71,10 @@ def _landmarks(steps: list[Any], shape: tuple[int, ...], rows: np.ndarray) -> np
     for step in steps:
         rows = step.inverse_transform(rows)
     return backend.to_host(rows).reshape(len(rows), *shape)
+
+
+def _first_factor(reducer: Any, stack: ShapeFactors, scores: np.ndarray) -> np.ndarray:
+    return stack.shapes.restore(stack.points(record_of(reducer).inverse(scores))[:, 0])
 
 
 def in_memory(X: Any) -> Any:

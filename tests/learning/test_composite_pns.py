@@ -132,6 +132,10 @@ def test_float32_and_dask_give_the_same_scores():
     close(model.fit_transform(lazy).compute(), expected, 1e-9)
 
 
+def test_copies_of_one_row_have_no_variance_to_share():
+    close(CompositePNS(SPOKES).fit(turning_spokes()[[0] * 5]).explained_variance_ratio_, 0, 1e-15)
+
+
 def test_the_summary_counts_the_bent_factors():
     summary = str(CompositePNS(SPOKES).fit(turning_spokes()).summary())
     assert "Of 6 spheres and shapes, 6 have" in summary

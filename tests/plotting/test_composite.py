@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from geomstats_pns import CompositePNS
-from geomstats_pns.plotting import plot_composite_mode, plot_scores
+from geomstats_pns.plotting import plot_composite_mode, plot_scores, plot_shape_mode
 from tests.products import SKELETAL, skeletal_models
 from tests.samples import close
 
@@ -20,6 +20,12 @@ def test_each_kind_of_factor_gets_a_panel_with_its_change(model):
     mean, high = model.inverse_transform([[0, 0], [float(model.explained_variance_[0]) ** 0.5, 0]])
     close(axes[2].lines[-1].get_ydata(), 100 * (high / mean - 1)[28:34], 1e-10)
     close(axes[3].lines[-1].get_ydata(), np.degrees(np.arccos(high[34:36] @ mean[34:36])), 1e-8)
+
+
+def test_the_shape_of_a_product_can_be_drawn_alone(model):
+    ax = plot_shape_mode(model, edges="outline")
+    (mean,) = (line for line in ax.lines if line.get_label() == "Mean")
+    close(mean.get_xydata().ravel(), model.mean_[:10], 1e-12)
 
 
 def test_the_scores_have_no_period(model):
