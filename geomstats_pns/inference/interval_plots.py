@@ -126,9 +126,8 @@ def _in_tangent_plane(resampled: Resampled, column: int | None, ax: Axes) -> Ent
     tidy(ax, xlabel="Widest tangent direction", ylabel="Second widest", aspect="equal")
     entries = []
     if column is not None:
-        curves = (resampled.logs(each)[None] @ plane for each in resampled.curves(column))
-        path = next(curves)
-        widths = calibration.band_widths(np.array([backend.norms(each - path) for each in curves]))
+        stops, widths = resampled.band(column)
+        path = resampled.logs(stops)[None] @ plane
         band = draw_band(ax, path, path[..., None, :] + widths[..., None, None] * CIRCLE, ACCENT)
         entries.append((band, f"Component {column + 1}"))
     outline = calibration.ellipsoid(resampled.logs(resampled.means[1:]) @ plane).outline()

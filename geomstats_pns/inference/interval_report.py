@@ -9,7 +9,7 @@ from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import place_name
 from geomstats_pns.validation import abridged
 
-_MOST_SHARES_SHOWN = 5
+_MOST_SHOWN = 5
 _TRUSTED_UNITS = 20
 
 
@@ -26,11 +26,11 @@ def report(resampled: Resampled) -> Report:
 
 def _shown(resampled: Resampled) -> pd.DataFrame:
     table = resampled.table
-    hidden = [f"share_{index + 1}" for index in range(_MOST_SHARES_SHOWN, resampled.n_modes)]
+    is_late = table.index.str.extract(r"(\d+)", expand=False).astype(float) > _MOST_SHOWN
     is_great = table.index.str.startswith("radius") & (table["low"] == table["high"])
     rows = [
         [name, *(format(value, ".2%" if "share" in name else "#.4g") for value in values)]
-        for name, values in table[~is_great].drop(hidden).iterrows()
+        for name, values in table[~(is_great | is_late)].iterrows()
     ]
     return pd.DataFrame(rows, columns=["quantity", *table.columns])
 
@@ -56,14 +56,15 @@ def _findings(resampled: Resampled) -> list[str]:
 def _doubts(resampled: Resampled) -> list[str]:
     text, stability, resamples = [], resampled.stability, resampled.resamples
     if unstable := stability.index[~stability["is_stable"]].tolist():
+        noun = "components" if len(unstable) > 1 else "component"
         text.append(
-            f"Too unstable to interpret: component {abridged(unstable, 10)}. Such a mode turns by "
-            f"over {MOST_TURN:g}° between resamples, and its share may be outside its interval."
+            f"Too unstable to interpret: {noun} {abridged(unstable, 10)}. Such a mode turns by "
+            f"over {MOST_TURN:g}° between resamples, and its intervals and regions are too narrow."
         )
-    if is_circle_loose(resampled):
+    if _is_circle_loose(resampled):
         text.append(
-            "The arc is too short or too noisy to fix its circle: the radius and the pole are "
-            "less sure than their interval and region say."
+            "The arc is too short or too noisy to fix its circle, so the truth may well lie "
+            'outside these intervals and regions. Consider subsphere="great".'
         )
     if resampled.mean_ellipsoid.is_ball:
         text.append(
@@ -78,9 +79,9 @@ def _doubts(resampled: Resampled) -> list[str]:
     return text
 
 
-def is_circle_loose(resampled: Resampled) -> bool:
-    """Tell whether a small circle's radius is uncertain by as much as its own size."""
+def _is_circle_loose(resampled: Resampled) -> bool:
+    """Tell whether the pole of a small circle is uncertain by more than half its radius."""
     if not resampled.has_poles:
         return False
-    _, low, high = resampled.table.loc["radius_1"]
-    return bool(high > 2 * low)
+    radius, low, high = resampled.table.loc["radius_1"]
+    return bool(low < high and resampled.axis_ellipsoid(0).lengths[0] > radius / 2)

@@ -12,6 +12,11 @@ from scipy import special
 _LEAST_SCATTER = 1e-7
 
 
+def _quantile(draws: np.ndarray, levels: Any) -> np.ndarray:
+    """Return what a further draw stays under with these probabilities, even if draws are few."""
+    return np.quantile(draws, levels, axis=0, method="weibull")
+
+
 @dataclass(frozen=True)
 class Calibration:
     """Resamples of ``n_effective`` units scatter less than new samples would. This widens them."""
@@ -36,19 +41,22 @@ class Calibration:
         return cut * math.sqrt(1 + 1 / self.degrees)
 
     def intervals(self, values: np.ndarray) -> np.ndarray:
-        """Return the estimate, low and high of each column. The first row is the estimate."""
+        """Return the estimate, low and high of each column. The first row is the estimate.
+
+        They are bias-corrected percentile intervals, with Student's cut in place of the normal one.
+        """
         estimates, draws = values[0], values[1:]
         below = (np.sign(estimates - draws).sum(axis=0) / (len(draws) + 1) + 1) / 2
         levels = special.ndtr(
             2 * special.ndtri(below)[:, None] + [-self.student_cut, self.student_cut]
         )
-        ends = [np.quantile(*each, method="weibull") for each in zip(draws.T, levels, strict=True)]
+        ends = [_quantile(*each) for each in zip(draws.T, levels, strict=True)]
         return np.column_stack([estimates, np.reshape(ends, (-1, 2))])
 
     def band_widths(self, distances: np.ndarray) -> np.ndarray:
         """Return widths that hold a whole curve. ``distances`` is ``[n_resamples, ..., stops]``."""
         spreads = np.sqrt((distances**2).mean(axis=0)) + np.finfo(float).tiny
-        worst = np.quantile((distances / spreads).max(axis=-1), self.confidence, axis=0)
+        worst = _quantile((distances / spreads).max(axis=-1), self.confidence)
         return spreads * worst[..., None] * (self.student_cut / self.normal_cut)
 
     def ellipsoid(self, offsets: np.ndarray) -> "Ellipsoid":

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import linalg
 
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Geometry
@@ -15,6 +16,7 @@ from geomstats_pns.core.record import Record, record_of
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 from geomstats_pns.geometry.places import LatLonMap
+from geomstats_pns.geometry.procrustes import ShapeMap
 from geomstats_pns.inference.refits import Refits, host_rows, refit
 from geomstats_pns.inference.regions import Calibration, Ellipsoid
 from geomstats_pns.inference.resamples import Resamples
@@ -123,7 +125,13 @@ class Resampled:
     def axis_ellipsoid(self, index: int) -> Ellipsoid:
         """Return an axis's region, among the logarithms at that axis."""
         axes = self.refits.axes[:, index]
-        return self.calibration.ellipsoid(sphere.log(axes[1:], axes[0]))
+        offsets, first = sphere.log(axes[1:], axes[0]), (*self.adapter, *self.record.maps)[0]
+        if self.has_poles and isinstance(first, ShapeMap):
+            # Another sample of shapes has another pose, of which these resamples say nothing.
+            turns = ShapeMap(axes[0].reshape(first.mean.shape)).rigid_motions()
+            motions = linalg.orth(np.hstack([turns, self.record.posed(first.rigid_motions().T).T]))
+            offsets -= offsets @ motions @ motions.T
+        return self.calibration.ellipsoid(offsets)
 
     def column_of(self, component: Any) -> int:
         """Return the column of a component that the user counted from 1."""

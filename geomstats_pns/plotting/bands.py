@@ -13,15 +13,20 @@ _TURN = np.linspace(0, 2 * np.pi, 33)
 CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 
 _OPACITY = 0.25
+# A step this many times the usual one has left one edge of a map or a torus for the other.
+_TEAR = 10
 
 
 def draw_band(ax: Axes, paths: np.ndarray, outlines: np.ndarray, color: str) -> tuple[Any, Any]:
     """Draw paths, ``[n_paths, n_stops, 2]``, and the area that outlines round their stops sweep."""
     pairs = np.concatenate([outlines[:, :-1], outlines[:, 1:]], axis=2)
-    steps = np.stack([paths[:, :-1], paths[:, 1:]], axis=2)
     hulls = np.take_along_axis(pairs, (pairs @ CIRCLE.T).argmax(axis=2)[..., None], axis=2)
-    (line,) = ax.plot(*polylines(steps[_is_whole(ax, steps)]).T, color=color, lw=1.3, zorder=4)
-    return _fill(ax, hulls[_is_whole(ax, pairs)], color), line
+    steps = np.linalg.norm(np.diff(paths, axis=1), axis=2)
+    is_torn = steps > _TEAR * np.ma.median(np.ma.masked_invalid(steps), axis=1).data[:, None]
+    lines = paths.copy()
+    lines[:, 1:][is_torn] = np.nan
+    (line,) = ax.plot(*polylines(lines).T, color=color, linewidth=1.3, zorder=4)
+    return _fill(ax, hulls[_is_whole(ax, pairs) & ~is_torn], color), line
 
 
 def draw_region(

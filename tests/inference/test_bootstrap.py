@@ -66,10 +66,10 @@ def test_the_stack_gives_what_a_loop_of_fits_gives():
 
 
 def test_the_interval_of_a_radius_is_students_on_a_full_ring():
-    places = parallel(200, span=358)
-    table = bootstrap(PNS(LatLonToSphere()), places, 4000).table
+    places = parallel(100, span=356)
+    table = bootstrap(PNS(LatLonToSphere()), places, 2000).table
     radii = 90 - places["lat"]
-    low, high = stats.t.interval(0.95, 199, radii.mean(), stats.sem(radii))
+    low, high = stats.t.interval(0.95, 99, radii.mean(), stats.sem(radii))
     assert list(table.columns) == ["estimate", "low", "high"]
     assert table.loc["radius_degrees"][1:].tolist() == pytest.approx([low, high], abs=0.01)
     assert np.degrees(table.loc["radius_1"]).tolist() == pytest.approx(table.iloc[1].tolist())
@@ -120,7 +120,12 @@ def test_a_circle_that_may_bend_either_way_has_a_radius_past_a_right_angle():
     result = bootstrap(PNS(LatLonToSphere(), subsphere="small"), parallel(30, 0, 20), 200)
     _, low, high = result.table.loc["radius_degrees"]
     assert low < 90 < high
-    assert "too short" in repr(result)
+
+
+@pytest.mark.parametrize(("span", "is_named"), [(6, True), (150, False)])
+def test_an_arc_too_short_for_its_noise_is_named(span, is_named):
+    result = bootstrap(PNS(LatLonToSphere(), subsphere="small"), parallel(30, 60, span), 100)
+    assert ("too short" in repr(result)) == is_named
 
 
 def test_a_great_sphere_stays_great():
@@ -137,7 +142,7 @@ def test_modes_of_equal_variance_are_called_unstable(model):
     model = PNS(subsphere="great") if isinstance(model, PNS) else model
     result = bootstrap(model, rows / np.linalg.norm(rows, axis=1)[:, None], 30)
     assert result.stability["is_stable"].tolist() == [True, False, False]
-    assert "Too unstable to interpret: component 2, 3" in repr(result)
+    assert "Too unstable to interpret: components 2, 3" in repr(result)
 
 
 def test_a_mode_of_shapes_owes_nothing_to_how_the_specimens_lie():
