@@ -128,7 +128,7 @@ def coverage(options: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["speed", "coverage"])
-    parser.add_argument("--runs", type=int, default=250)
+    parser.add_argument("--runs", type=int, default=150)
     parser.add_argument("--resamples", type=int, default=100)
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     options = parser.parse_args()

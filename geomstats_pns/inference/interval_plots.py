@@ -11,7 +11,13 @@ from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import backward_through
 from geomstats_pns.geometry.meshes import circle_points
 from geomstats_pns.inference.resampled import Resampled
-from geomstats_pns.plotting.bands import CIRCLE, draw_band, draw_region
+from geomstats_pns.plotting.bands import (
+    CIRCLE,
+    draw_band,
+    draw_region,
+    outline_on_map,
+    round_the_world,
+)
 from geomstats_pns.plotting.canvas import (
     ACCENT,
     INK,
@@ -83,10 +89,14 @@ def _on_sphere(resampled: Resampled, column: int | None, ax: Axes) -> Entries:
         discs = [
             circle_points(*each, len(CIRCLE)) for each in zip(unit(stops), widths, strict=True)
         ]
-        band = draw_band(ax, project(unit(stops))[None], project(np.array(discs))[None], ACCENT)
+        path = project(unit(stops))
+        offsets = (project(np.array(discs)) - path[:, None] + 180) % 360 - 180
+        paths = round_the_world(path)
+        band = draw_band(ax, paths, paths[:, :, None] + offsets, ACCENT)
         entries.append((band, f"Component {column + 1}"))
     for (name, color, center, _), outline in zip(regions, outlines, strict=True):
-        entries.append((draw_region(ax, project(center), project(outline), color), name))
+        copies = outline_on_map(project(outline), center[2])
+        entries.append((draw_region(ax, project(center), copies, color), name))
     return entries
 
 
@@ -114,7 +124,7 @@ def _as_landmarks(
         entries += [(band, f"Component {column + 1}"), (end, "Its positive end")]
     for center, *others in landmarks(resampled.means):
         outline = center + calibration.ellipsoid(others - center).outline()
-        region = draw_region(ax, center, outline, _MEAN, size=2)
+        region = draw_region(ax, center, outline[None], _MEAN, size=2)
     return [*entries, (region, "Mean")]
 
 
@@ -131,7 +141,7 @@ def _in_tangent_plane(resampled: Resampled, column: int | None, ax: Axes) -> Ent
         band = draw_band(ax, path, path[..., None, :] + widths[..., None, None] * CIRCLE, ACCENT)
         entries.append((band, f"Component {column + 1}"))
     outline = calibration.ellipsoid(resampled.logs(resampled.means[1:]) @ plane).outline()
-    return [*entries, (draw_region(ax, np.zeros(2), outline, _MEAN), "Mean")]
+    return [*entries, (draw_region(ax, np.zeros(2), outline[None], _MEAN), "Mean")]
 
 
 def _draw_rows(ax: Axes, places: np.ndarray) -> None:

@@ -23,7 +23,6 @@ from geomstats_pns.learning.reducer import Reducer
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.scikit_pns import IntrinsicPNS
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import (
     as_generator,
     check_integer,
@@ -165,7 +164,7 @@ class Bootstrap:
         Returns
         -------
         region : Region
-            Its points are unit vectors. The pole of places is a place, or a unit vector.
+            Its points are like the estimator's own axes. The pole of places may be a place.
         """
         resampled = self._resampled
         n_axes = resampled.refits.axes.shape[1]
@@ -173,18 +172,13 @@ class Bootstrap:
             raise ValueError("This model has no axes. Use mean_region.")
         index = check_integer("dim", dim, 1, n_axes) - 1
         axis, ellipsoid = resampled.refits.axes[0, index], resampled.axis_ellipsoid(index)
-        chart = resampled.places if resampled.has_poles else None
 
         def offsets_of(point: Any) -> np.ndarray:
-            point = backend.to_host(point).ravel()
-            if chart is not None and len(point) == 2:
-                point = chart.forward(resampled.read_point(point))
-            point = Sphere(len(axis)).read_point(point, "The axis")
-            ends = np.array([point, -point])
+            ends = np.outer([1, -1], resampled.read_axis(point, len(axis)))
             # The logarithm of the antipode has no direction.
             return sphere.log(ends[~sphere.is_antipodal(ends, axis, 1e-9)], axis)
 
-        center = backend.to_backend(axis.copy() if chart is None else chart.inverse(axis))
+        center = backend.to_backend(resampled.write_axis(axis))
         return Region(center, float(ellipsoid.lengths[0]), ellipsoid, offsets_of)
 
     def band(self, component: int = 1) -> Band:

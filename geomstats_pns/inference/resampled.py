@@ -17,17 +17,22 @@ from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.geometry.tangent_frames import TangentSpace
 from geomstats_pns.inference.refits import Refits, host_rows, refit
 from geomstats_pns.inference.regions import Calibration, Ellipsoid
 from geomstats_pns.inference.resamples import Resamples
 from geomstats_pns.learning.pns import PNS
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.places import Places
+from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import check_integer
 
 MOST_TURN = 30.0
 """A mode that may turn by more degrees than this is on its way to being another."""
 
 _N_STOPS = 61
+# Short enough that the logarithm undoes it on any manifold.
+_SHORT_STEP = 0.01
 _MOST_ROWS_DRAWN, _MOST_ENTRIES_DRAWN = 5000, 2**22
 
 
@@ -116,6 +121,27 @@ class Resampled:
         if self.adapter and width != self.geometry.width and np.shape(point) == (width,):
             return backward_through(self.adapter, self.record.geometry.read_point(point, "point"))
         return self.geometry.read_point(point, "point")
+
+    def read_axis(self, axis: Any, width: int) -> np.ndarray:
+        """Return one of the user's axes as a unit vector like those of ``refits.axes``."""
+        axis, geometry = backend.to_host(axis).ravel(), self.geometry
+        if self.has_poles and self.places is not None and len(axis) == 2:
+            return self.places.forward(self.read_point(axis))
+        if isinstance(geometry, AnyManifold):
+            step = _SHORT_STEP * Sphere(geometry.width).read_point(axis, "The axis")
+            end = TangentSpace.at(geometry.space, self.means[0]).exp(backend.to_backend(step[None]))
+            axis = self.logs(backend.to_host(end))
+        return Sphere(width).read_point(axis, "The axis")
+
+    def write_axis(self, axis: np.ndarray) -> Any:
+        """Return one of ``refits.axes`` as a place, a manifold's own tangent vector, or itself."""
+        geometry, mean = self.geometry, self.means[0]
+        if self.has_poles and self.places is not None:
+            return self.places.inverse(axis)
+        if isinstance(geometry, AnyManifold):
+            end = backend.to_backend(geometry.exp(_SHORT_STEP * axis[None], mean))
+            return TangentSpace.at(geometry.space, mean).log(end)[0] / _SHORT_STEP
+        return axis.copy()
 
     @cached_property
     def mean_ellipsoid(self) -> Ellipsoid:

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.geometry.spd_matrices import SPDMatrices
 from scipy import sparse, stats
 from scipy.spatial.transform import Rotation
 from sklearn.base import clone
@@ -156,6 +157,20 @@ def test_a_mode_of_shapes_owes_nothing_to_how_the_specimens_lie():
     assert not result.mean_region.contains([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
+def test_an_axis_on_any_manifold_is_one_of_its_tangent_vectors():
+    matrices = np.exp(SPREAD[:, :2, None] + [[3], [0]]) * np.eye(2) + 0.02 * noise(25, 1, 1, seed=1)
+    model = TangentPCA(SPDMatrices(2), 2)
+    result = bootstrap(model, matrices, 20)
+    first, second = to_host(model.fit(matrices).components_).reshape(2, -1)
+    region = result.axis_region()
+    assert to_host(region.center) == pytest.approx(first, abs=1e-4)
+    assert region.contains(first)
+    assert not region.contains(second)
+    assert result.mean_region.contains(model.base_point_)
+    assert not result.mean_region.contains(np.eye(2))
+    assert to_host(result.band().widths).max() < 0.5
+
+
 def test_copies_in_a_group_count_once():
     once = bootstrap(PNS(), ARC, 50).table
     copies = bootstrap(PNS(), ARC.repeat(3, axis=0), 50, groups=np.arange(180) // 3).table
@@ -224,6 +239,17 @@ def test_every_kind_of_data_prints_and_plots(model, X):
     assert "20 resamples" in result._repr_html_()
     ax = result.plot()
     assert "Mean" in [text.get_text() for text in ax.get_legend().get_texts()]
+    plt.close(ax.figure)
+
+
+def test_a_world_map_shades_across_its_edge_and_over_the_pole():
+    plt = pytest.importorskip("matplotlib.pyplot")
+    ax = bootstrap(PNS(LatLonToSphere()), parallel(60, 40, 300, 3), 50).plot()
+    band, _, pole = (patch.get_path() for patch in ax.patches)
+    assert band.contains_points([[179.9, 40], [-179.9, 40]]).all()
+    assert not band.contains_point([0, 40])
+    assert pole.contains_points([[-170, 89.9], [0, 89.9], [170, 89.9]]).all()
+    assert not pole.contains_point([0, 80])
     plt.close(ax.figure)
 
 
