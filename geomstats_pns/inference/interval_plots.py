@@ -72,7 +72,7 @@ def _on_sphere(resampled: Resampled, column: int | None, ax: Axes) -> Entries:
         pole = resampled.refits.axes[0, 0]
         regions.append(("Pole", _POLE, pole, resampled.axis_ellipsoid(0)))
     outlines = [sphere.exp(region.outline(), center) for _, _, center, region in regions]
-    subject = np.vstack([points, *outlines])
+    subject = np.vstack([points, *(outline[::10] for outline in outlines)])
     if places is not None:
         project = frame_map(ax, subject, round(places.middle * 360 / places.period))
         _draw_rows(ax, project(points))

@@ -109,8 +109,8 @@ def _unfitted_steps(model: Any) -> tuple[Any, Any]:
     *before, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
     if not isinstance(last, Reducer | PCA | FrechetMean) or isinstance(last, IntrinsicPNS):
         raise TypeError(
-            "The first argument must be a PNS, TangentPCA, ExactPGA, TorusPCA, PCA or FrechetMean "
-            f"of geomstats_pns, or a pipeline that ends with one; got {type(last).__name__}."
+            "The first argument must be a PNS, CompositePNS, TangentPCA, ExactPGA, TorusPCA, PCA "
+            f"or FrechetMean, or a pipeline that ends with one; got {type(last).__name__}."
         )
     if len(before) > 1 or not all(isinstance(step, Adapter) for step in before):
         raise TypeError(

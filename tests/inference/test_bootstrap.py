@@ -4,6 +4,8 @@ import geomstats.backend as gs
 import numpy as np
 import pandas as pd
 import pytest
+from geomstats.geometry.hypersphere import Hypersphere
+from geomstats.geometry.nfold_manifold import NFoldManifold
 from geomstats.geometry.pre_shape import PreShapeSpace
 from geomstats.geometry.spd_matrices import SPDMatrices
 from scipy import sparse, stats
@@ -16,6 +18,7 @@ from geomstats_pns import (
     PCA,
     PNS,
     AxisToSphere,
+    CompositePNS,
     CompositionToSphere,
     ExactPGA,
     FrechetMean,
@@ -32,7 +35,7 @@ from geomstats_pns.backend import to_host
 from geomstats_pns.inference.resamples import Resamples
 from geomstats_pns.util import make_nested_spheres
 
-ARC = make_nested_spheres(60, radii=[0.7], arc=3, random_state=0)
+ARC = to_host(make_nested_spheres(60, radii=[0.7], arc=3, random_state=0))
 
 
 def noise(*shape, seed=0):
@@ -54,7 +57,7 @@ def boxes(n_rows=40):
 
 
 def test_the_stack_gives_what_a_loop_of_fits_gives():
-    points = make_nested_spheres(50, radii=[0.6, 1.1], noise=[0.03, 0.005], random_state=1)
+    points = to_host(make_nested_spheres(50, [0.6, 1.1], noise=[0.03, 0.005], random_state=1))
     refits = bootstrap(PNS(), points, 20)._resampled.refits
     (weights,) = Resamples.of(20, np.random.default_rng(0), np.ones(50), None).in_pieces(20)
     for entry, counts in enumerate([np.ones(50), *weights[:4]]):
@@ -226,6 +229,10 @@ WARPS = np.pad(POSITIVE.cumsum(1) / POSITIVE.sum(1, keepdims=True), [(0, 0), (1,
         (PNS(RotationToSphere()), Rotation.from_rotvec(SPREAD).as_matrix()),
         (make_pipeline(TorusToSphere("radians"), PNS()), SPREAD),
         (TorusPCA(2, unit="radians"), SPREAD),
+        (
+            CompositePNS(NFoldManifold(Hypersphere(2), 2), 2),
+            make_nested_spheres(60, arc=1.5, random_state=0).reshape(30, 2, 3),
+        ),
     ],
 )
 def test_every_kind_of_data_prints_and_plots(model, X):
