@@ -48,7 +48,7 @@ def outline_on_map(places: np.ndarray, latitude: float) -> np.ndarray:
     """Return such copies of an outline. If it rings a pole, it is that on the latitude's side."""
     copies = round_the_world(places)
     if abs(turned := copies[0, -1, 0] - copies[0, 0, 0]) > 180:
-        line = np.vstack(copies if turned > 0 else copies[::-1])
+        line = (copies if turned > 0 else copies[::-1]).reshape(-1, 2)
         corners = [[line[end, 0], np.copysign(90, latitude)] for end in (-1, 0)]
         return np.vstack([line, corners, line[:1]])[None]
     return copies
