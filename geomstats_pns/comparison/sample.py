@@ -150,5 +150,5 @@ def _on_host(X: Any) -> Any:
 def _fit_maps(space: Any, raw: Any, weights: np.ndarray | None) -> tuple[FrozenMap, ...]:
     if isinstance(space, TorusToSphere):
         # The torus itself needs no map to the sphere, so only the adapter has one.
-        return record_of(clone(space).fit(raw if weights is None else take(raw, weights > 0))).maps
+        return record_of(clone(space).fit(raw, sample_weight=weights)).maps
     return read_sample(raw, space, sample_weight=weights).maps

@@ -4,6 +4,7 @@ from typing import Any
 
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -84,6 +85,8 @@ class Adapter(MapTransformer):
             )
             return float(geometry.mean(sample).variance)
 
-    def _geometry_of(self, X: Any) -> Geometry:
+    def _geometry_of(self, X: Any, sample_weight: Any) -> Geometry:
         """Return the geometry that a fit to ``X`` would have, and leave this adapter as it is."""
-        return clone(self).fit(X)._record.geometry
+        is_weighted = has_fit_parameter(self, "sample_weight")
+        options = {"sample_weight": sample_weight} if is_weighted else {}
+        return clone(self).fit(X, **options)._record.geometry

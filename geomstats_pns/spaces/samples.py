@@ -23,23 +23,23 @@ from geomstats_pns.validation import are_unit, as_rows, check_weights, warn
 
 def read_sample(X: Any, space: Any, min_rows: int = 2, sample_weight: Any = None) -> Sample:
     """Apply the input rules of ``fit``. ``space`` is ``None``, a manifold or an adapter."""
-    sample = _read_unweighted(X, space, min_rows)
+    sample = _read_unweighted(X, space, min_rows, sample_weight)
     weights = check_weights(sample_weight, sample.rows.shape[0], min_rows=min_rows)
     return sample if weights is None else sample.geometry.weighted(sample, weights)
 
 
-def _read_unweighted(X: Any, space: Any, min_rows: int) -> Sample:
+def _read_unweighted(X: Any, space: Any, min_rows: int, sample_weight: Any) -> Sample:
     if space is None or (
         isinstance(space, Hypersphere) and is_round(space) and not space.intrinsic
     ):
         return _read_directions(X, space, min_rows)
-    geometry = _geometry_of(space, X)
+    geometry = _geometry_of(space, X, sample_weight)
     return geometry.sample(geometry.read(X, min_rows))
 
 
-def _geometry_of(space: Any, X: Any) -> Geometry:
+def _geometry_of(space: Any, X: Any, sample_weight: Any) -> Geometry:
     if isinstance(space, Adapter):
-        return space._geometry_of(X)
+        return space._geometry_of(X, sample_weight)
     if isinstance(space, PreShapeSpace) and is_round(space):
         if space.k_landmarks < 3 or space.ambient_dim not in (2, 3):
             raise ValueError(

@@ -230,7 +230,7 @@ class TorusToSphere(AngleTransformer, Adapter):
         self.n_components = n_components
         self.subsphere = subsphere
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Choose the centre of each angle, and their order.
 
         Parameters
@@ -239,12 +239,14 @@ class TorusToSphere(AngleTransformer, Adapter):
             Angles in any range.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : TorusToSphere
         """
-        angles, precision = self._read_sample(X)
+        angles, precision = self._read_sample(X, sample_weight=sample_weight)
         dim = angles.rows.shape[1]
         count = check_integer("n_components", self.n_components, 1, dim)
         rule = Rule(self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
@@ -254,6 +256,7 @@ class TorusToSphere(AngleTransformer, Adapter):
         chosen = {"center": chart.center, "order": chart.order}
         return self._commit(X, Record(torus, (chart.torus,), chosen=chosen))
 
-    def _geometry_of(self, X: Any) -> Geometry:
+    def _geometry_of(self, X: Any, sample_weight: Any) -> Geometry:
         # The torus needs no map to the sphere, which is slow to choose and may lose angles.
-        return Torus(*self._range(self._read_sample(X)[0]), self.unit is not None)
+        angles, _ = self._read_sample(X, sample_weight=sample_weight)
+        return Torus(*self._range(angles), self.unit is not None)

@@ -5,7 +5,15 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from geomstats_pns import PCA, PNS, CompositionToSphere, ShapeToSphere, TangentPCA, compare
+from geomstats_pns import (
+    PCA,
+    PNS,
+    CompositionToSphere,
+    ShapeToSphere,
+    TangentPCA,
+    TorusToSphere,
+    compare,
+)
 from tests.samples import arcs, close
 
 RNG = np.random.default_rng(0)
@@ -23,6 +31,7 @@ COLUMNS = ["train_error", "test_error", "test_error_std", "test_explained"]
         (POINTS, None, POINTS[:, 0] ** 2),
         (POINTS**2, CompositionToSphere(), np.digitize(POINTS[:, 0] ** 2, [0.1, 0.3])),
         (LANDMARKS, ShapeToSphere(), POINTS[:, 1]),
+        (2 * POINTS[:, :3], TorusToSphere("radians", subsphere="small"), POINTS[:, 1]),
     ],
 )
 def test_counts_on_any_scale_give_the_result_of_repeated_rows(X, space, y):

@@ -28,6 +28,8 @@ _RNG = np.random.default_rng(0)
 ARCS, WIDE = arcs(40, 5), cluster(40, 300, 0.02, thinnest=0.1)
 SHAPES = _RNG.normal(size=(5, 3)) + 0.1 * _RNG.normal(size=(40, 5, 3))
 ANGLES = _RNG.uniform(-1, 1, (40, 1)) * [2, 1, -0.5] + 0.1 * _RNG.normal(size=(40, 3))
+GAPS = SHAPES.copy()
+GAPS[::4, 2] = np.nan
 COUNTS = _RNG.multinomial(60, np.ones(40) / 40)
 CASES = {
     "small": (PNS(None, 3, subsphere="small"), ARCS),
@@ -49,6 +51,9 @@ CASES = {
     "torus": (TorusPCA(2, method="sphere", subsphere="small"), ANGLES),
     "wrapped": (TorusPCA(2, method="wrapped"), ANGLES),
     "procrustes": (ShapeToSphere(), SHAPES),
+    "angles to sphere": (TorusToSphere(subsphere="small"), ANGLES),
+    "gaps": (TangentPCA(ShapeToSphere(missing="estimate"), 3), GAPS),
+    "mean of gaps": (FrechetMean(ShapeToSphere(missing="estimate")), GAPS),
     "mean": (FrechetMean(), ARCS),
     "mean shape": (FrechetMean(PreShapeSpace(5, 3)), SHAPES),
     "mean angles": (FrechetMean(TorusToSphere()), ANGLES),

@@ -118,6 +118,9 @@ def test_bad_parameters_are_named(angles, options):
         TorusToSphere(**options).fit(angles)
 
 
-@parametrize_with_checks([TorusToSphere("radians")])
+UNLIKE_COPIES = {"check_sample_weight_equivalence_on_dense_data": "the rule counts effective rows"}
+
+
+@parametrize_with_checks([TorusToSphere("radians")], expected_failed_checks=lambda _: UNLIKE_COPIES)
 def test_it_is_a_scikit_learn_transformer(estimator, check):
     check(estimator)
