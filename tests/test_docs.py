@@ -36,6 +36,9 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     blocks = list(blocks_of(text, page))
     assert len(blocks) == text.count("```python")
+    shown = "".join(block["shown"] for block, _ in blocks)
+    marks = re.compile(r"^<!-- (?:output|picture)", re.MULTILINE)
+    assert marks.findall(shown) == marks.findall(text), "Put each mark right below its block."
 
     names, absent = {"__name__": "__main__"}, set()
     for block, code in blocks:

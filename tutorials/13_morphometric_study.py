@@ -96,7 +96,7 @@ plotting.plot_scores(model.fit(X), X, labels=cells["treatment"])
 plt.show()
 
 # %%
-# They do. Many untreated cells are round, and form a tight clump. Hardly any treated cell is.
+# They do. Many untreated cells are round, and form a tight clump. Few treated cells are.
 #
 # Is it only size?
 # ----------------

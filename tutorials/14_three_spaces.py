@@ -11,6 +11,8 @@ distance and such maps for many spaces. So we can write an analysis once, and ch
 We take the 52 hands that geomstats ships, and measure three things on each.
 """
 
+import textwrap
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -76,7 +78,7 @@ plt.show()
 print(pd.DataFrame(findings).T.round(4))
 
 # %%
-# The gesture shows in the fingertip and in the spread of the joints: hardly a shuffle of the labels
+# The gesture shows in the fingertip and in the spread of the joints: no shuffle of the labels
 # parts the groups as well as the true ones do. The palms overlap, and their small difference could
 # be chance.
 #
@@ -116,7 +118,7 @@ plt.show()
 try:
     PNS(SPDMatrices(3)).fit(spreads)
 except TypeError as error:
-    print(error)
+    print(textwrap.fill(str(error), 95))
 
 # %%
 # Exercises
