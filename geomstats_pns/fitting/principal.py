@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -124,17 +125,19 @@ def can_afford_full(rows: Rows, width: int) -> bool:
     return n_rows <= FULL_SIZE and (n_bytes < 2**28 or n_bytes < backend.free_bytes())
 
 
-def orthonormalize(columns: np.ndarray) -> np.ndarray:
-    """Return orthonormal columns with the same nested spans and signs."""
-    if len(columns) >= WORTH_ITERATING:
+def orthonormalize(columns: np.ndarray, mode: Any = "reduced") -> np.ndarray:
+    """Return orthonormal columns with the same nested spans and signs, in this mode of QR."""
+    width, count = columns.shape
+    if mode == "reduced" and width >= max(WORTH_ITERATING, 2 * count):
         # On tall, well-conditioned input, Cholesky QR is as exact and many times faster.
         gram = backend.gram(columns)
         lengths = np.sqrt(gram.diagonal()) + TINY
         extremes = np.linalg.eigvalsh(gram / lengths / lengths[:, None])[[0, -1]]
         if extremes[1] < 10 * extremes[0]:
             return columns @ np.linalg.inv(np.linalg.cholesky(gram)).T
-    orthonormal, triangle = np.linalg.qr(columns)
-    return orthonormal * np.where(triangle.diagonal() < 0, -1.0, 1.0)
+    orthonormal, triangle = np.linalg.qr(columns, mode)
+    orthonormal[:, :count] *= np.where(triangle.diagonal() < 0, -1.0, 1.0)
+    return orthonormal
 
 
 def complete(columns: np.ndarray, count: int, avoided: np.ndarray | None = None) -> np.ndarray:
@@ -143,11 +146,14 @@ def complete(columns: np.ndarray, count: int, avoided: np.ndarray | None = None)
     They are perpendicular to the ``avoided`` columns.
     """
     width, n_missing = len(columns), count - columns.shape[1]
+    first, is_square = 0 if avoided is None else avoided.shape[1], 2 * n_missing > width
     parts = [columns[:, :count]] if avoided is None else [avoided, columns[:, :count]]
     if n_missing > 0:
         check_memory(32 * width * count, f"A basis of {count} axes", "Ask for fewer components.")
+    if n_missing > 0 and not is_square:
         parts.append(np.random.default_rng(0).standard_normal((n_missing, width)).T)
-    return orthonormalize(np.concatenate(parts, axis=1))[:, -count:]
+    basis = orthonormalize(np.hstack(parts), "complete" if is_square else "reduced")
+    return basis[:, first : first + count]
 
 
 def _is_sparse(block: Block) -> bool:
