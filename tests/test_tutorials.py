@@ -182,7 +182,7 @@ def test_13_treated_cells_differ_in_shape_as_far_as_they_do_in_size(run):
     assert (np.asarray(t.detector.predict(t.X)) == 1).all()
     assert t.resampled.table.loc["share_1", "estimate"] == pytest.approx(1 / 3, abs=0.02)
     assert list(t.resampled.stability["is_stable"]) == [True, False, False]
-    assert t.test.pvalue < 0.001
+    assert t.test.pvalue < 0.01
     size, treatment = t.allometry.table["pvalue"].iloc[:2]
     assert size < 0.01
     assert treatment > 0.05

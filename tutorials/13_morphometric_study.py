@@ -89,8 +89,10 @@ plt.show()
 #
 # Do the groups differ?
 # ---------------------
+# The treated cells are fewer and more varied, which can fool the default test. James's statistic
+# allows for that.
 
-test = gp.two_sample_test(X, cells["treatment"], space)
+test = gp.two_sample_test(X, cells["treatment"], space, statistic="james", n_resamples=999)
 print(test)
 plotting.plot_scores(model.fit(X), X, labels=cells["treatment"])
 plt.show()
