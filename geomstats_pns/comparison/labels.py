@@ -13,7 +13,8 @@ def read_labels(labels: Any, n_rows: int, name: str) -> np.ndarray:
     if np.ma.isMaskedArray(labels):
         labels = labels.tolist()
     # As objects, a list keeps a NaN that NumPy would turn into the string "nan".
-    values = np.array(labels, object) if isinstance(labels, list) else backend.to_host(labels)
+    is_list = isinstance(labels, list | tuple)
+    values = np.array(labels, object) if is_list else backend.to_host(labels)
     if values.shape not in [(n_rows,), (n_rows, 1)]:
         raise ValueError(
             f"{name} has shape {values.shape}; pass one label per row, shape ({n_rows},)."

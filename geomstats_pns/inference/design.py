@@ -1,5 +1,6 @@
 """A formula and a table of variables, as the columns of a linear model."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -36,8 +37,13 @@ class Design:
     @classmethod
     def read(cls, formula: Any, data: Any, n_rows: int) -> "Design":
         """Build the columns, or refuse a formula whose terms cannot all be tested."""
-        table = _read_table(data, n_rows)
-        matrix, spec = _model_matrix(formula, table)
+        given = _columns_of(data)
+        if not isinstance(formula, str):
+            raise TypeError(f'formula must be a string such as "species * site"; got {formula!r}.')
+        # Other columns may hold anything, such as the landmarks themselves.
+        named = [name for name in given if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formula)]
+        table = _read_table({name: given[name] for name in named}, n_rows)
+        matrix, spec = _model_matrix(formula, table, list(given))
         terms: dict[str, Term] = {}
         basis = np.empty((n_rows, 0))
         for term, indices in list(spec.term_indices.items())[1:]:
@@ -79,8 +85,8 @@ class Design:
         return weights, cdist(own, own[list(rows.values())]).argmin(axis=1)
 
 
-def _read_table(data: Any, n_rows: int) -> pd.DataFrame:
-    """Return any frame or dict as floats and categories, matched to the rows by position."""
+def _columns_of(data: Any) -> dict[str, Any]:
+    """Return the columns of any frame or dict, by name."""
     if is_frame(data) and not is_lazy(data) and not isinstance(data, pd.DataFrame):
         frame = nw.from_native(data).lazy().collect()
         data = frame.to_dict(as_series=False)
@@ -88,6 +94,11 @@ def _read_table(data: Any, n_rows: int) -> pd.DataFrame:
         raise TypeError(
             f"data must be a frame in memory, or a dict of columns; got {type(data).__name__}."
         )
+    return {str(name): values for name, values in data.items()}
+
+
+def _read_table(data: dict[str, Any], n_rows: int) -> pd.DataFrame:
+    """Return columns as floats and categories, matched to the rows by position."""
     columns = {}
     for name, values in data.items():
         column = pd.Series(backend.to_host(values) if backend.is_tensor(values) else values)
@@ -95,19 +106,17 @@ def _read_table(data: Any, n_rows: int) -> pd.DataFrame:
             raise ValueError(f"data has {len(column)} values of {name}, but X has {n_rows} rows.")
         column = column.reset_index(drop=True).infer_objects()
         if column.dtype.kind in "iuf":
-            columns[str(name)] = column.astype(np.float64)
+            columns[name] = column.astype(np.float64)
         elif column.dtype.kind in "mM":
-            columns[str(name)] = (column - column.min()) / pd.Timedelta(days=1)
+            columns[name] = (column - column.min()) / pd.Timedelta(days=1)
         else:
-            columns[str(name)] = column.astype("category").cat.remove_unused_categories()
+            columns[name] = column.astype("category").cat.remove_unused_categories()
     return pd.DataFrame(columns)
 
 
-def _model_matrix(formula: Any, table: pd.DataFrame) -> tuple[np.ndarray, Any]:
+def _model_matrix(formula: str, table: pd.DataFrame, names: list[str]) -> tuple[np.ndarray, Any]:
     import formulaic
 
-    if not isinstance(formula, str):
-        raise TypeError(f'formula must be a string such as "species * site"; got {formula!r}.')
     try:
         parsed = formulaic.Formula(formula)
         if not isinstance(parsed, formulaic.SimpleFormula):
@@ -117,9 +126,11 @@ def _model_matrix(formula: Any, table: pd.DataFrame) -> tuple[np.ndarray, Any]:
         with np.errstate(all="ignore"):
             matrix = parsed.get_model_matrix(table, output="numpy", na_action="ignore")
     except formulaic.errors.FormulaicError as error:
+        odd = [name for name in table if not name.isidentifier() and f"`{name}`" not in formula]
+        remedy = f" Write the name between backticks, as `{odd[0]}`." if odd else ""
         raise ValueError(
-            f"Cannot build the formula {formula!r} from the columns {abridged(table.columns, 12)}. "
-            f"{str(error).splitlines()[0]}"
+            f"Cannot build the formula {formula!r} from the columns {abridged(names, 12)}. "
+            f"{str(error).splitlines()[0]}{remedy}"
         ) from error
     if len(parsed) < 2 or str(parsed[0]) != "1":
         raise ValueError(f"The formula needs a term to test, and its intercept; got {formula!r}.")

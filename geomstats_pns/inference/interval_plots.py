@@ -133,7 +133,9 @@ def _in_tangent_plane(resampled: Resampled, column: int | None, ax: Axes) -> Ent
     plane = np.zeros((logs.shape[1], 2))
     plane[:, : min(*logs.shape, 2)] = np.linalg.svd(logs, full_matrices=False)[2][:2].T
     _draw_rows(ax, logs @ plane)
-    tidy(ax, xlabel="Widest tangent direction", ylabel="Second widest", aspect="equal")
+    tidy(ax, xlabel="Widest tangent direction", ylabel="Second widest")
+    # The box keeps its height, even if the rows lie along a line.
+    ax.set_aspect("equal", adjustable="datalim")
     entries = []
     if column is not None:
         stops, widths = resampled.band(column)

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from geomstats_pns.inference.distances import is_in_degrees, written
 from geomstats_pns.inference.resampled import MOST_TURN, Resampled
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import place_name
@@ -38,8 +39,11 @@ def _shown(resampled: Resampled) -> pd.DataFrame:
 def _findings(resampled: Resampled) -> list[str]:
     places, reach = resampled.places, resampled.mean_ellipsoid.lengths[0]
     text = ["Each interval holds the values that these data leave plausible."]
+    if not resampled.n_modes and is_in_degrees(resampled.geometry):
+        text.append("The variance is in square radians.")
     if places is None:
-        return [*text, f"The true mean is within a distance of {reach:.3g} of the estimate."]
+        distance = written(reach, resampled.geometry)
+        return [*text, f"The true mean is within a distance of {distance} of the estimate."]
     mean = place_name(places.forward(resampled.means[0]))
     text.append(f"The mean is within {math.degrees(reach):.3g}° of {mean}.")
     if resampled.has_poles:
@@ -55,6 +59,11 @@ def _findings(resampled: Resampled) -> list[str]:
 
 def _doubts(resampled: Resampled) -> list[str]:
     text, stability, resamples = [], resampled.stability, resampled.resamples
+    if resampled.record.inliers is not None and not resampled.record.inliers.all():
+        text.append(
+            f"The robust fit rests on {resampled.record.inliers.sum()} of {len(resamples.weights)} "
+            "rows, and only those were resampled."
+        )
     if unstable := stability.index[~stability["is_stable"]].tolist():
         noun = "components" if len(unstable) > 1 else "component"
         text.append(
@@ -62,8 +71,13 @@ def _doubts(resampled: Resampled) -> list[str]:
             f"over {MOST_TURN:g}° between resamples, and its intervals and regions are too narrow."
         )
     if _is_circle_loose(resampled):
+        is_inside_small = (resampled.record.nested_spheres.radii[1:] < math.pi / 2).any()
         text.append(
-            "The arc is too short or too noisy to fix its circle, so the truth may well lie "
+            "These data do not fix the circle's pole and radius, so the truth may well lie outside "
+            "their region and interval. The arc may be too short for its noise. Or it is long "
+            "enough, but fits as well in other small spheres: band() shows how well it is known."
+            if is_inside_small
+            else "The arc is too short or too noisy to fix its circle, so the truth may well lie "
             'outside these intervals and regions. Consider subsphere="great".'
         )
     if resampled.mean_ellipsoid.is_ball:

@@ -1,5 +1,6 @@
 """How sure is a fit? Intervals, regions and bands from the bootstrap."""
 
+import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +57,8 @@ def bootstrap(
     X : array-like, shape=[n_samples, n_features]
         Rows that the model can fit, in memory.
     n_resamples : int, default=1000
-        At least 20. With more, the ends of the intervals depend less on the seed.
+        At least 20, and at least ``1 / (1 - confidence)``. With more, the ends of the intervals
+        depend less on the seed.
     confidence : float, default=0.95
         How often an interval or a region should hold the truth.
     groups : array-like, shape=[n_samples], optional
@@ -83,6 +85,12 @@ def bootstrap(
     """
     n_resamples = check_integer("n_resamples", n_resamples, 20)
     confidence, rng = check_real("confidence", confidence, 0, 1), as_generator(random_state)
+    # No interval or band reaches past the farthest resample.
+    if n_resamples < (needed := math.ceil(round(1 / (1 - confidence), 3))):
+        raise ValueError(
+            f"{n_resamples} resamples cannot give confidence={confidence}. Set n_resamples to "
+            f"{needed} or more."
+        )
     if is_lazy(X):
         raise TypeError("bootstrap works in memory. Pass X.compute(), or a sample of it.")
     adapter, last = _unfitted_steps(model)

@@ -10,13 +10,22 @@ import pandas as pd
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.inference.design import Design
-from geomstats_pns.inference.permutations import LEVEL, UNEVEN, null_distribution, p_value, ratio
+from geomstats_pns.inference.permutations import (
+    LEVEL,
+    UNEVEN,
+    null_distribution,
+    p_value,
+    ratio,
+    too_few_permutations,
+)
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.learning.report import Report, formatted
 from geomstats_pns.validation import as_generator, check_integer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_LAST_ROWS = ("Residual", "Total")
 
 
 def anova(
@@ -68,6 +77,8 @@ def anova(
     tangent = TangentSample.read(X, space)
     coordinates, n_rows = tangent.coordinates, len(tangent.coordinates)
     design = Design.read(formula, data, n_rows)
+    if name := next((each for each in _LAST_ROWS if each in design.terms), None):
+        raise ValueError(f"{name} names a row of the table, so write this term as I({name}).")
     bases = [term.basis for term in design.terms.values()]
     degrees = np.array([basis.shape[1] for basis in bases])
 
@@ -86,8 +97,9 @@ def anova(
         "F": [*observed, np.nan, np.nan],
         "pvalue": [*p_value(observed, null), np.nan, np.nan],
     }
-    table = pd.DataFrame(columns, pd.Index([*design.terms, "Residual", "Total"], name="term"))
-    return Anova(table, null, _doubts(coordinates, design), tangent, design)
+    table = pd.DataFrame(columns, pd.Index([*design.terms, *_LAST_ROWS], name="term"))
+    notes = (*_doubts(coordinates, design), *too_few_permutations(n_resamples))
+    return Anova(table, null, notes, tangent, design)
 
 
 def _doubts(coordinates: np.ndarray, design: Design) -> tuple[str, ...]:

@@ -44,6 +44,13 @@ def p_value(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
     return (1 + (null >= observed * (1 - _TIE)).sum(axis=0)) / (1 + len(null))
 
 
+def too_few_permutations(count: int) -> tuple[str, ...]:
+    """Return a note if so many permutations can call no effect more than chance."""
+    if 1 / (1 + count) <= LEVEL:
+        return ()
+    return (f"With n_resamples={count}, no effect can reach p = {LEVEL}. Raise it.",)
+
+
 def ratio(explained: np.ndarray, total: np.ndarray | float) -> np.ndarray:
     """Return a sum of squares over what it leaves of the total: infinite if that is rounding."""
     left = total - explained

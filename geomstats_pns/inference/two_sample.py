@@ -12,9 +12,16 @@ from geomstats_pns.backend import Array
 from geomstats_pns.comparison.labels import read_labels
 from geomstats_pns.inference import statistics
 from geomstats_pns.inference.circles import pns_statistic
-from geomstats_pns.inference.permutations import LEVEL, UNEVEN, null_distribution, p_value
+from geomstats_pns.inference.distances import written
+from geomstats_pns.inference.permutations import (
+    LEVEL,
+    UNEVEN,
+    null_distribution,
+    p_value,
+    too_few_permutations,
+)
 from geomstats_pns.inference.tangent import TangentSample
-from geomstats_pns.learning.report import Report, formatted
+from geomstats_pns.learning.report import Report
 from geomstats_pns.validation import abridged, as_generator, check_choice, check_integer
 
 if TYPE_CHECKING:
@@ -101,7 +108,11 @@ def two_sample_test(
         distance=float(geometry.distance(means[0].point[None], means[1].point[None])[0]),
         r_squared=float(between / np.square(tangent.coordinates).sum()),
         name=chosen.name,
-        notes=(*chosen.notes, *_doubts(sizes, variances, statistic, tangent.coordinates.shape[1])),
+        notes=(
+            *chosen.notes,
+            *_doubts(sizes, variances, statistic, tangent.coordinates.shape[1]),
+            *too_few_permutations(n_resamples),
+        ),
         _tangent=tangent,
         _codes=codes,
     )
@@ -167,7 +178,8 @@ class TwoSampleTest:
     means : dict
         Each group's Fréchet mean, like a row of the data.
     distance : float
-        The distance between those means.
+        The distance between those means. For places and angles, it and the spreads are in radians,
+        even where they print in degrees.
     r_squared : float
         The share of the variance, in the tangent space, that lies between the groups.
     name : str
@@ -218,7 +230,9 @@ class TwoSampleTest:
         return self._report()._repr_html_()
 
     def _report(self) -> Report:
-        shown = self.table.assign(spread=formatted(self.table["spread"], "#.3g")).reset_index()
+        geometry = self._tangent.sample.geometry
+        spreads = [written(each, geometry) for each in self.table["spread"]]
+        shown = self.table.assign(spread=spreads).reset_index()
         groups = "The groups {} and {}".format(*self.table.index)
         evidence = f"({self.name} = {self.statistic:.4g}, p = {self.pvalue:.2g})"
         verdict = f"{groups} differ by more than chance would give {evidence}."
@@ -228,8 +242,9 @@ class TwoSampleTest:
                 "show that they are the same."
             )
         size = (
-            f"Their means lie {self.distance:.3g} apart, which accounts for {self.r_squared:.1%} "
-            "of the variance. Spread is the RMS distance of a group's rows from its mean."
+            f"Their means lie {written(self.distance, geometry)} apart, which accounts for "
+            f"{self.r_squared:.1%} of the variance. Spread is the RMS distance of a group's rows "
+            "from its mean."
         )
         title = f"Two-sample test, by {len(self.null_distribution):,} permutations"
         return Report(title, [shown, f"{verdict} {size}", *self.notes])

@@ -1,4 +1,5 @@
 import pickle
+import re
 import tracemalloc
 
 import numpy as np
@@ -192,3 +193,21 @@ def test_many_rows_need_no_square_matrix():
 def test_bad_designs_are_named(formula, data, message):
     with pytest.raises((ValueError, TypeError), match=message):
         run(formula, data)
+
+
+def test_columns_outside_the_formula_may_hold_anything():
+    data = {"a": DATA["a"], "points": POINTS, "tags": 40 * [["x", "y"]]}
+    pd.testing.assert_frame_equal(run("a", data).table, run("a").table)
+
+
+@pytest.mark.parametrize(("name", "term"), [("body mass", "`body mass`"), ("Total", "I(Total)")])
+def test_an_awkward_name_is_told_how_to_be_written(name, term):
+    data = {name: DATA["t"]}
+    with pytest.raises(ValueError, match=re.escape(term)):
+        run(name, data)
+    assert run(term, data).table["F"].iloc[0] == pytest.approx(run("t").table["F"].iloc[0])
+
+
+def test_too_few_permutations_for_any_finding_are_named():
+    assert "no effect can reach" in repr(run("a", n_resamples=18))
+    assert "no effect can reach" not in repr(run("a", n_resamples=19))

@@ -290,3 +290,34 @@ def test_only_a_long_run_shows_progress(capsys, monkeypatch):
     monkeypatch.setattr("geomstats_pns.inference.resamples._QUIET_SECONDS", 0)
     bootstrap(PNS(), ARC, 20)
     assert "Bootstrap" in capsys.readouterr().err
+
+
+def test_a_confidence_that_the_resamples_cannot_give_is_refused():
+    with pytest.raises(ValueError, match="Set n_resamples to 10000 or more"):
+        bootstrap(PNS(), ARC, confidence=0.9999)
+
+
+def test_a_long_arc_inside_a_small_sphere_is_not_sent_to_great_spheres():
+    points = make_nested_spheres(30, radii=[0.7, 1.2], noise=0.03, random_state=0)
+    text = " ".join(repr(bootstrap(PNS(), points, 20)).split())
+    assert "fits as well in other small spheres" in text
+    assert "great" not in text
+
+
+def test_a_robust_fit_says_how_many_rows_it_left_out():
+    text = repr(bootstrap(PNS(robust=True), np.vstack([ARC, -ARC[:2]]), 20))
+    assert "rests on 60 of 62 rows" in text
+
+
+def test_angles_in_degrees_print_in_degrees():
+    result = bootstrap(FrechetMean(TorusToSphere(unit="degrees")), 10 * noise(30, 2), 20)
+    assert f"{math.degrees(result.mean_region.reach):.3g}°" in repr(result)
+    assert "square radians" in " ".join(repr(result).split())
+
+
+def test_the_picture_of_a_circle_has_a_height():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    turns = 0.4 * noise(30)
+    points = np.column_stack([np.cos(turns), np.sin(turns)])
+    ax = bootstrap(FrechetMean(), points, 20).plot(ax=figure.subplots())
+    assert ax.get_position().height > 0.5

@@ -206,3 +206,17 @@ def test_the_plots_mark_the_statistic_and_the_means():
 def test_bad_input_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         run(**options)
+
+
+@pytest.mark.parametrize("space", [LatLonToSphere(), TorusToSphere(unit="degrees")])
+def test_data_in_degrees_print_in_degrees(space):
+    rows = [[10, 0], [14, 0], [50, 0], [54, 0]]
+    text = " ".join(repr(two_sample_test(rows, list("SSNN"), space, n_resamples=9)).split())
+    assert "S 2 2°" in text
+    assert "lie 40° apart" in text
+    assert "With n_resamples=9, no effect" in text
+
+
+def test_a_missing_label_in_a_tuple_is_no_group():
+    with pytest.raises(ValueError, match="Row 2 of labels is missing"):
+        two_sample_test(np.eye(4), ("a", "a", np.nan, np.nan))
