@@ -124,7 +124,9 @@ class FrechetMean(BaseEstimator):
         )
         sample, inliers = robust_sample(sample, self.robust)
         mean = find_mean(sample, tol, max_iter)
-        name_dominant_rows(sample, mean.variance, mean.point)
+        name_dominant_rows(
+            sample, mean.variance, mean.point, squares=getattr(mean, "squares", None)
+        )
         record = Record(
             sample.geometry,
             n_samples=sample.n_rows,

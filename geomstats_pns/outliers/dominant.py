@@ -10,6 +10,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.outliers.points import euclidean_rows, fitted_rows
+from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.validation import abridged, warn
 
 # A row is far if its squared distance is this many times the variance. A distant cluster of up to
@@ -43,12 +44,21 @@ def name_dominant_rows(
     variance: float,
     mean: np.ndarray | None = None,
     numbers: np.ndarray | None = None,
+    squares: np.ndarray | None = None,
 ) -> None:
     """Warn of the rows, if any, that take over a fit.
 
     ``variance`` is roughly the Fréchet variance. Data off a sphere need their ``mean``.
     ``numbers`` are those of the sample's rows in the user's data, if some were taken out.
+    ``squares`` are the squared distances from ``mean`` to the rows with weight, if they are known.
     """
+    if isinstance(sample.geometry, AnyManifold) and mean is not None:
+        # Here coordinates take dim**2 inner products of the metric, and distances one a row.
+        if squares is None:
+            points = backend.to_host(sample.rows)[fitted_rows(sample)].astype(np.float64)
+            squares = sample.geometry.distance(points, mean[None]) ** 2
+        _name_far_rows(sample, squares, mean, numbers)
+        return
     rows = euclidean_rows(sample, mean)
     if rows.n_rows > _MOST_UNPROBED:
         if sample.directions is not None:
@@ -58,7 +68,16 @@ def name_dominant_rows(
             return
     center = rows.mean(Block.sum)
     squares = backend.to_host(rows.gather(_squared_distances, center))
-    parts = squares if rows.weights is None else squares * rows.weights
+    _name_far_rows(sample, squares, center, numbers)
+
+
+def _name_far_rows(
+    sample: Sample, squares: np.ndarray, center: np.ndarray, numbers: np.ndarray | None
+) -> None:
+    parts = squares
+    if sample.weights is not None:
+        weights = sample.weights[sample.weights > 0]
+        parts = squares * weights / weights.mean()
     total = parts.sum()
     is_far = squares > _FAR * total / len(squares)
     held = parts @ is_far

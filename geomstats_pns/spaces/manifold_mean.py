@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,13 @@ _LONGEST_STEP, _SHORTEST_STEP = 8.0, 1e-6
 _N_PROBES, _N_STARTS = 3, 8
 # Costs that differ by a smaller share tie, and lengths that differ by a smaller one are equal.
 _TIE, _SAME_LENGTH = 1e-10, 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class ManifoldMean(Mean):
+    """A mean with its squared distance to each row, which would be slow to measure again."""
+
+    squares: np.ndarray = field(kw_only=True)
 
 
 class _Visit(NamedTuple):
@@ -62,7 +70,8 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     apart = _SAME_LENGTH * best.squares.max()
     is_unique = all(abs(visit.squares - best.squares).max() <= apart for visit, _ in ties)
     point = backend.to_host(best.tangent.base_point).ravel().copy()
-    return Mean(point, best.cost, is_unique, n_iter, best.gradient <= max(tol, _enough(best)))
+    converged = best.gradient <= max(tol, _enough(best))
+    return ManifoldMean(point, best.cost, is_unique, n_iter, converged, squares=best.squares)
 
 
 def _first_start(space: Manifold, rows: Array, weights: Array) -> Array:

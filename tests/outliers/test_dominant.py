@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.geometry.spd_matrices import SPDMatrices
 
 from geomstats_pns import (
     PNS,
@@ -16,6 +17,7 @@ from geomstats_pns import (
     TorusToSphere,
     compare,
 )
+from geomstats_pns.spaces.manifold import AnyManifold
 from tests.outliers.spoilt import HOLDERS, arc, held_as, specimens
 from tests.samples import cluster, uniform, unit
 
@@ -92,3 +94,14 @@ def test_clean_rows_raise_no_alarm(rng):
         copies,
     ):
         assert FrechetMean().fit(rows).variance_ >= 0
+
+
+def test_on_any_manifold_they_are_found_without_coordinates(rng, monkeypatch):
+    monkeypatch.setattr(AnyManifold, "log", None)
+    factors = np.eye(2) + 0.05 * rng.normal(size=(30, 2, 2))
+    matrices, space = factors @ factors.mT, SPDMatrices(2)
+    matrices[[3, 7]] /= 100
+    with pytest.warns(OutlierWarning, match="Row 7 "):
+        FrechetMean(space).fit(matrices, weights=5.0 * (np.arange(30) != 3))
+    with pytest.warns(OutlierWarning, match="Rows 3, 7 "):
+        compare(matrices, space, n_components=1, cv=2)
