@@ -20,6 +20,8 @@ from geomstats_pns.export.settings import ModuleWithSettings
 from geomstats_pns.export.substitutes import OnnxSubstitutes, is_exporting_onnx
 from geomstats_pns.export.trainable import widened
 from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
+from geomstats_pns.geometry.missing_landmarks import filled
+from geomstats_pns.geometry.procrustes import ShapeMap
 
 
 class Layer(ModuleWithSettings):
@@ -71,6 +73,8 @@ class Layer(ModuleWithSettings):
         self._check_invertible()
         with _working_on(rows := _flat(rows, self.sample_shape)):
             maps = self._maps()
+            if isinstance(first := maps[0], ShapeMap) and first.template is not None:
+                rows = filled(rows, first.template)
             found = backward_through(maps, forward_through(maps, rows))
             return _matched(self.geometry, maps[0]).distance(rows, found)
 

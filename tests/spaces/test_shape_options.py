@@ -98,6 +98,18 @@ def test_a_layer_estimates_missing_landmarks_and_keeps_the_gradient(torch):
     assert tensor.grad[3].abs().max() > 0
 
 
+def test_a_layer_measures_the_error_of_specimens_with_gaps(torch):
+    rng = np.random.default_rng(0)
+    landmarks = rng.normal(size=(6, 2)) + 0.1 * rng.normal(size=(20, 6, 2))
+    landmarks[3, 1] = np.nan
+    model = TangentPCA(ShapeToSphere(missing="estimate"), 2).fit(landmarks)
+    layer = to_torch(model, trainable=True)
+    errors = layer.reconstruction_error(torch.as_tensor(landmarks))
+    close(errors.detach(), model.reconstruction_error(landmarks), 1e-12)
+    errors.sum().backward()
+    assert all(parameter.grad.isfinite().all() for parameter in layer.parameters())
+
+
 def test_onnx_refuses_to_estimate_landmarks():
     pytest.importorskip("skl2onnx")
     gapped = with_gaps(specimens(20, 8, 2))
