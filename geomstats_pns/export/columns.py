@@ -4,14 +4,17 @@ skl2onnx skips a selection that is as long as the row, whatever its order, and r
 booleans as the indices 0 and 1.
 """
 
+import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from skl2onnx import convert_sklearn
 from skl2onnx._parse import _parse_sklearn
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
 from geomstats_pns.export.graph import Graph, Value
 
@@ -48,6 +51,7 @@ def parse_column_transformer(
     """Declare the transformer to skl2onnx as a union of pipelines that each start by picking."""
     if len(inputs) > 1:
         # skl2onnx matches separate inputs by name, and keeps their order.
+        _refuse_if_misread(model, has_input_per_column=True)
         return _parse_sklearn(scope, model, inputs)
     branches = [
         (name, make_pipeline(Columns(positions), step))
@@ -56,6 +60,51 @@ def parse_column_transformer(
     ]
     union = FeatureUnion(branches, transformer_weights=model.transformer_weights)
     return _parse_sklearn(scope, union, inputs, custom_parsers)
+
+
+def refuse_misread_columns() -> None:
+    """Stop a running conversion in which skl2onnx's own parser has picked the wrong columns.
+
+    skl2onnx shows a step nothing of the model around it, and a skipped selection leaves no trace in
+    the graph. So the model is read from the arguments of ``convert_sklearn``, up the stack.
+    """
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code is convert_sklearn.__code__:
+            call = frame.f_locals
+            if ColumnTransformer not in (call["custom_parsers"] or {}):
+                inputs = {name for name, _ in call["initial_types"]}
+                for picker in _column_transformers(call["model"]):
+                    names = getattr(picker, "feature_names_in_", [None])
+                    _refuse_if_misread(picker, has_input_per_column=inputs.issuperset(names))
+            return
+
+
+def _column_transformers(model: Any) -> Iterator[ColumnTransformer]:
+    """Yield every ``ColumnTransformer`` in a fitted model."""
+    model, parts = getattr(model, "best_estimator_", model), []
+    if isinstance(model, ColumnTransformer):
+        yield model
+        parts = model.transformers_
+    elif isinstance(model, Pipeline):
+        parts = model.steps
+    elif isinstance(model, FeatureUnion):
+        parts = model.transformer_list
+    for _, step, *_ in parts:
+        yield from _column_transformers(step)
+
+
+def _refuse_if_misread(model: ColumnTransformer, has_input_per_column: bool) -> None:
+    for name, step, columns in model.transformers_:
+        positions = _positions(model, columns)
+        is_skipped = len(positions) == model.n_features_in_ and not has_input_per_column
+        is_reordered = is_skipped and (positions != np.arange(len(positions))).any()
+        is_mask = np.asarray(columns).dtype == bool
+        counts_back = isinstance(columns, slice) and str(columns.stop).startswith("-")
+        if step != "drop" and (is_reordered or is_mask or counts_back):
+            raise ValueError(
+                f"skl2onnx would give the wrong columns to {name!r} of the ColumnTransformer. "
+                "Export with geomstats_pns.to_onnx(model, X[:1]), which picks the right ones."
+            )
 
 
 def _positions(model: ColumnTransformer, columns: Any) -> np.ndarray:

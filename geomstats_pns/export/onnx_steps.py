@@ -11,6 +11,7 @@ from geomstats_pns.core.record import record_of
 
 # Importing the other files of nodes registers their maps with nodes.
 from geomstats_pns.export import adapter_nodes, axis_nodes, graph, nodes, product_nodes  # noqa: F401
+from geomstats_pns.export.columns import refuse_misread_columns
 from geomstats_pns.export.graph import Graph, Value
 from geomstats_pns.export.pipelines import exportable_record
 
@@ -34,6 +35,7 @@ class Step(BaseEstimator):
 
     def set_output_type(self, operator: Any) -> None:
         """Check the operator's inputs, and declare its output."""
+        refuse_misread_columns()
         self._check_inputs(operator.inputs)
         shape = [operator.inputs[0].get_first_dimension(), *self._output_shape()]
         operator.outputs[0].type = _TENSOR_TYPES[_float_type(operator.inputs)](shape)

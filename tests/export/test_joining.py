@@ -36,6 +36,30 @@ def test_a_column_transformer_picks_the_columns_that_python_picks(columns):
     assert_agree(run(to_onnx(model, frame()), points()), model.transform(frame()))
 
 
+@pytest.mark.parametrize(
+    "columns", [[4, 2, 0, 1, 3], [True, False, True, True, False], slice(0, -1)], ids=str
+)
+@pytest.mark.parametrize("is_inside", [False, True])
+@pytest.mark.filterwarnings("ignore:The rows of X are not unit vectors")
+def test_skl2onnx_is_stopped_where_it_would_pick_other_columns(columns, is_inside):
+    branches = [(PNS() if is_inside else "passthrough", columns), (PNS(), [0, 1, 2])]
+    model = make_pipeline(make_column_transformer(*branches), StandardScaler()).fit(points())
+    with pytest.raises(ValueError, match=r"wrong columns.*geomstats_pns\.to_onnx"):
+        skl2onnx.to_onnx(model, points())
+
+
+@pytest.mark.parametrize("columns", [[0, 1, 2, 3, 4], [4, 2, 0], slice(1, 4), list("ecabd")])
+@pytest.mark.filterwarnings("ignore:The rows of X are not unit vectors")
+def test_skl2onnx_goes_on_where_it_picks_the_right_columns(columns):
+    by_name = columns == list("ecabd")
+    rows = frame() if by_name else points()
+    model = make_pipeline(make_column_transformer(("passthrough", columns)), PNS()).fit(rows)
+    inputs = {name: rows[[name]].to_numpy() for name in rows} if by_name else {"X": rows}
+    graph = skl2onnx.to_onnx(model, rows).SerializeToString()
+    (found,) = pytest.importorskip("onnxruntime").InferenceSession(graph).run(None, inputs)
+    assert_agree(found, model.transform(rows))
+
+
 def test_a_column_transformer_keeps_its_branches_weights_and_remainder():
     inner = make_pipeline(make_column_transformer((PNS(), [4, 3, 2, 1, 0])), StandardScaler())
     model = make_column_transformer(
