@@ -11,21 +11,10 @@ _NEEDS = {
     "torch": [
         f"export/{name}.py" for name in ("fields", "layers", "settings", "substitutes", "trainable")
     ],
-    "skl2onnx": [
-        f"export/{name}.py"
-        for name in (
-            "graph",
-            "nodes",
-            "adapter_nodes",
-            "axis_nodes",
-            "columns",
-            "onnx_models",
-            "onnx_steps",
-        )
-    ],
+    "skl2onnx": [f"export/{name}.py" for name in ("graph", "*nodes", "columns", "onnx_*")],
     "dask": ["fitting/dask_rows.py"],
 }
-collect_ignore = [
+collect_ignore_glob = [
     f"geomstats_pns/{path}"
     for extra, paths in _NEEDS.items()
     if not find_spec(extra)

@@ -32,9 +32,10 @@ def _by_level(spheres: StackedSpheres) -> tuple[np.ndarray, np.ndarray]:
 
 @forward.register
 def _stacked_scores(spheres: StackedSpheres, rows: Value) -> Value:
-    points = _permuted(rows.reshape(*spheres.bases.shape[:2]), 1, 0, 2)
+    points = rows.reshape(*spheres.bases.shape[:2])
     radii, scales = _by_level(spheres)
-    angles = polar_angles(_permuted(points @ spheres.bases, 2, 0, 1))
+    # Some runtimes fuse Transpose and MatMul into a node that they lack in float64.
+    angles = polar_angles(points.apply("Einsum", spheres.bases, equation="nsi,sij->jsn"))
     scores = (angles - np.insert(radii, 0, 0, axis=0)) * scales
     return _permuted(scores, 2, 1, 0).reshape(spheres.n_outputs)
 
@@ -42,8 +43,8 @@ def _stacked_scores(spheres: StackedSpheres, rows: Value) -> Value:
 @inverse.register
 def _stacked_points(spheres: StackedSpheres, scores: Value) -> Value:
     levels = _permuted(scores.reshape(len(spheres.bases), spheres.nested.n_scores), 2, 1, 0)
-    z = _permuted(basis_coefficients(levels, *_by_level(spheres)), 1, 2, 0)
-    return _permuted(z @ spheres.bases.mT, 1, 0, 2).reshape(spheres.n_inputs)
+    z = basis_coefficients(levels, *_by_level(spheres))
+    return z.apply("Einsum", spheres.bases, equation="jsn,sij->nsi").reshape(spheres.n_inputs)
 
 
 @forward.register

@@ -6,7 +6,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.principal import SPARE_AXES, WORTH_ITERATING, PrincipalAxes, lanczos
 from geomstats_pns.fitting.rows import Block
-from geomstats_pns.fitting.scatter import PROBED_ROWS, centred_moments
+from geomstats_pns.fitting.scatter import centred_moments
 
 _FLOAT32 = np.finfo(np.float32)
 # A sum in float32 runs over one block, whose centred copy stays in cache.
@@ -27,7 +27,7 @@ def float32_axes(matrix: Array, count: int) -> tuple[np.ndarray, PrincipalAxes] 
     if not (is_float32 and (is_tall or (can_iterate and min(n_rows, width) >= WORTH_ITERATING))):
         return None
     parts = np.split(matrix, range(_BLOCK_ROWS, n_rows, _BLOCK_ROWS))
-    probe = matrix[:: n_rows // (PROBED_ROWS * len(parts)) + 1][: _BLOCK_ROWS // 2]
+    probe = matrix[:: n_rows // WORTH_ITERATING + 1]
     with np.errstate(all="ignore"):
         center = probe.mean(axis=0, dtype=float).astype(np.float32)
         if not _rounds_at_random(probe - center):
@@ -67,6 +67,6 @@ def float32_axes(matrix: Array, count: int) -> tuple[np.ndarray, PrincipalAxes] 
 
 def _rounds_at_random(probe: np.ndarray) -> bool:
     """Sum squares in both precisions: where values repeat, their rounding errors add up."""
-    probe = probe[:, :: probe.shape[1] // PROBED_ROWS + 1]
+    probe = probe[:, :: 2 * probe.shape[1] // WORTH_ITERATING + 1]
     exact = backend.squared_column_norms(probe.astype(float))
     return bool(abs((probe.T @ probe).diagonal() - exact).sum() < 3 * _FLOAT32.eps * exact.sum())

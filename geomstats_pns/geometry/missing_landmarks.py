@@ -27,7 +27,7 @@ def filled(rows: Array, template: Array, first_row: int = 0) -> Array:
     landmarks = rows.reshape((-1, *template.shape)) * 1
     patterns, pattern_of = np.unique(is_missing[incomplete], axis=0, return_inverse=True)
     for index, gaps in enumerate(patterns):
-        specimens = incomplete[pattern_of == index, None]
+        specimens = incomplete[pattern_of.ravel() == index, None]
         weights = _spline_weights(template, gaps, first_row + specimens.item(0))
         present = landmarks[specimens, np.flatnonzero(~gaps)]
         landmarks[specimens, np.flatnonzero(gaps)] = backend.like(weights, rows) @ present

@@ -57,7 +57,7 @@ def plot_composite_mode(
     >>> from geomstats.geometry.hypersphere import Hypersphere
     >>> from geomstats.geometry.positive_reals import PositiveReals
     >>> from geomstats_pns import CompositePNS, util
-    >>> directions = util.circular_data(random_state=0)
+    >>> directions = np.asarray(util.circular_data(random_state=0))
     >>> rows = np.column_stack([directions, np.exp(directions[:, 0])])
     >>> model = CompositePNS([Hypersphere(2), PositiveReals()]).fit(rows)
     >>> [ax.get_title() for ax in plot_composite_mode(model)]

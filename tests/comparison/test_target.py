@@ -24,7 +24,7 @@ def scores(y, **options):
 @pytest.mark.parametrize(
     ("y", "model", "metric"),
     [
-        (CLASSES, LinearDiscriminantAnalysis(), accuracy_score),
+        (CLASSES, LinearDiscriminantAnalysis(solver="lsqr"), accuracy_score),
         (QUANTITY, LinearRegression(), r2_score),
     ],
 )

@@ -3,11 +3,13 @@ import pytest
 
 from geomstats_pns import PNS, ExtrinsicPNS, to_onnx, to_torch
 from tests.export.models import fitted
-from tests.export.test_onnx import onnx, onnxruntime, run
 from tests.samples import close, make_nested_spheres
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("onnxscript")
+pytest.importorskip("skl2onnx")
+from tests.export.test_onnx import onnx, onnxruntime, run  # noqa: E402
+
 # torch's exporter calls what torch has deprecated.
 pytestmark = pytest.mark.filterwarnings("ignore:.*LeafSpec:FutureWarning")
 

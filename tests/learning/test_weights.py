@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
-from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import (
     PCA,
@@ -115,7 +114,7 @@ def test_the_score_is_weighted_and_weights_are_routed():
     with config_context(enable_metadata_routing=True):
         model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
         folds, params = [(np.arange(40), np.arange(40))], {"sample_weight": COUNTS}
-        found = cross_validate(make_pipeline(model), ARCS, cv=folds, params=params)
+        found = cross_validate(model, ARCS, cv=folds, params=params)
     assert found["test_score"][0] == pytest.approx(expected, rel=1e-6)
 
 

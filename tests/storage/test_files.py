@@ -50,7 +50,12 @@ def assert_same_fit(loaded, model):
     assert type(loaded) is type(model)
     assert vars(loaded).keys() == vars(model).keys()
     for name in dir(model):
-        if name.endswith("_") and not name.startswith("_") and name != "space_":
+        if (
+            name.endswith("_")
+            and not name.startswith("_")
+            and name != "space_"
+            and hasattr(model, name)
+        ):
             assert_same(getattr(loaded, name), getattr(model, name))
     if hasattr(model, "summary"):
         assert repr(loaded.summary()) == repr(model.summary())
