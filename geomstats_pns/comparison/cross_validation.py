@@ -19,7 +19,7 @@ from geomstats_pns.comparison.verdict import judge
 from geomstats_pns.outliers.dominant import OutlierWarning, name_dominant_rows
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.validation import as_generator, check_integer, held_warnings, warn
+from geomstats_pns.validation import as_generator, check_ids, check_integer, held_warnings, warn
 
 # Errors that differ by less than this share of the data's spread, or by rounding, are equal.
 _NEGLIGIBLE, _ROUNDING = 1e-6, 1e-14
@@ -95,6 +95,7 @@ def compare(
     0.05 against 0.3
     """
     rng = as_generator(random_state)
+    check_ids(X, y=y, groups=groups)
     # Every fold would repeat a warning, so they are held back and each is given once.
     with (
         held_warnings() as held,

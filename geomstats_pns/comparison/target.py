@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geomstats_pns.comparison.folds import Fold, HeldOut
-from geomstats_pns.comparison.labels import read_labels
-from geomstats_pns.validation import check_finite
+from geomstats_pns.validation import check_finite, read_labels
 
 # Added to the scatter within classes, as a share of the total, since they may have no spread.
 _RIDGE = 1e-10

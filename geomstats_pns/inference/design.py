@@ -11,8 +11,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from geomstats_pns import backend
-from geomstats_pns.comparison.labels import read_labels
-from geomstats_pns.validation import abridged, is_frame, is_lazy
+from geomstats_pns.validation import abridged, is_frame, is_lazy, read_labels
 
 # A column of which so little is new only repeats the earlier ones, up to rounding.
 _LEAST_NEW = 1e-7

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geomstats_pns.comparison.labels import read_labels
+from geomstats_pns.validation import read_labels
 
 _FEWEST_UNITS = 5
 _QUIET_SECONDS = 3

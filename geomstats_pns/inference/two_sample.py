@@ -9,7 +9,6 @@ import pandas as pd
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.comparison.labels import read_labels
 from geomstats_pns.inference import statistics
 from geomstats_pns.inference.circles import pns_statistic
 from geomstats_pns.inference.distances import written
@@ -22,7 +21,13 @@ from geomstats_pns.inference.permutations import (
 )
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.learning.report import Report
-from geomstats_pns.validation import abridged, as_generator, check_choice, check_integer
+from geomstats_pns.validation import (
+    abridged,
+    as_generator,
+    check_choice,
+    check_integer,
+    read_labels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

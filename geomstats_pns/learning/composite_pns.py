@@ -27,7 +27,7 @@ from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL
 from geomstats_pns.learning.summary import summarize
 from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.spaces.product_spaces import product_of
-from geomstats_pns.validation import check_choice, check_weights
+from geomstats_pns.validation import check_choice, check_ids, check_weights
 
 
 class CompositePNS(Reducer):
@@ -110,6 +110,7 @@ class CompositePNS(Reducer):
         check_choice("subsphere", self.subsphere, ("auto", "sequential", "bic", "small", "great"))
         product = product_of(self.space, self.block_weights)
         rows = product.read(X, min_rows=2)
+        check_ids(X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, rows.shape[0], min_rows=2)
         sample = replace(product.sample(rows), weights=weights)
         n_rows = sample.n_rows

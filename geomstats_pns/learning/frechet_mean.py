@@ -19,7 +19,7 @@ from geomstats_pns.learning.pns import PNS
 from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.outliers.inliers import robust_sample
 from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.validation import check_integer, check_real, warn
+from geomstats_pns.validation import check_ids, check_integer, check_real, warn
 
 
 def find_mean(sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
@@ -119,6 +119,7 @@ class FrechetMean(BaseEstimator):
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
         if weights is not None and sample_weight is not None:
             raise ValueError("Pass weights or sample_weight, not both: they are the same thing.")
+        check_ids(X, weights=weights)
         sample = read_sample(
             X, self.space, min_rows=1, sample_weight=sample_weight if weights is None else weights
         )

@@ -19,7 +19,7 @@ from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
 from geomstats_pns.learning.component_count import most_components
 from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.validation import as_rows, check_finite, check_weights
+from geomstats_pns.validation import as_rows, check_finite, check_ids, check_weights
 
 # Thinner data take two passes, for which a float64 copy does not pay.
 _THIN = 1000
@@ -120,6 +120,7 @@ class PCA(MapTransformer):
         self : PCA
         """
         solver, matrix = solver_of(self), as_rows(X, min_rows=2, large=True)
+        check_ids(X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, matrix.shape[0], min_rows=2)
         rows = split(matrix)
         rows = (rows if weights is None else rows.then(_checked).weighted(weights)).view(as_float64)

@@ -8,7 +8,7 @@ from geomstats.geometry.manifold import Manifold
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer, in_blocks
-from geomstats_pns.validation import as_generator, check_integer, check_weights
+from geomstats_pns.validation import as_generator, check_ids, check_integer, check_weights
 
 
 class Reducer(MapTransformer):
@@ -49,6 +49,7 @@ class Reducer(MapTransformer):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the weighted mean squared :meth:`reconstruction_error`: higher is better."""
+        check_ids(X, sample_weight=sample_weight)
         squares = backend.to_host(self.reconstruction_error(X) ** 2)
         return -float(np.average(squares, weights=check_weights(sample_weight, len(squares))))
 

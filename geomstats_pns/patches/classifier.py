@@ -64,6 +64,7 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
         self : object
             The fitted classifier.
         """
+        validation.check_ids(X, y=y, sample_weight=sample_weight)
         rows, grid = read_training_rows(X, self)
         rows = backend.to_host(rows)
         validation.check_finite(rows)
@@ -122,6 +123,11 @@ class PatchClassifier(ClassifierMixin, BaseEstimator, ABC):
             weights *= compute_sample_weight(self.class_weight, y)
             validation.check_weights(weights, len(y), "class weights")
         return weights
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the weighted share of the rows whose class is predicted right."""
+        validation.check_ids(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the share of each class in a row's leaf, averaged over the trees.

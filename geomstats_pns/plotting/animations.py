@@ -19,7 +19,7 @@ from geomstats_pns.plotting.models import final_step
 from geomstats_pns.plotting.modes import N_STOPS, sd_label
 from geomstats_pns.plotting.shapes import ShapeMode
 from geomstats_pns.plotting.sphere import axis_of, open_globe, read_scene
-from geomstats_pns.validation import check_integer
+from geomstats_pns.validation import check_ids, check_integer
 
 _CAPTIONS = (
     "Fit the circle nearest to the data",
@@ -95,6 +95,7 @@ def animate_descent(
     frame = np.array([outward, np.cross(axis, outward), axis])
     x, y, z = frame @ points.T
     along, across = np.arctan2(y, x), np.arctan2(np.hypot(x, y), z) - radius
+    check_ids(X, labels=labels)
     coloring = Coloring(along if labels is None else labels, len(points))
 
     globe = open_globe(points, features, view, ax)

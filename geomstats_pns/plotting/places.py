@@ -14,6 +14,7 @@ from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, spl
 from geomstats_pns.plotting.graticule import DegreeLocator, latitude_label, longitude_label
 from geomstats_pns.plotting.polar import PolarChart
 from geomstats_pns.spaces import LatLonToSphere
+from geomstats_pns.validation import check_ids
 
 _PROJECTIONS = ("aitoff", "hammer", "lambert", "mollweide")
 # Places that span fewer degrees than this get a map of their own region.
@@ -58,6 +59,7 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
     fitted: Any = record_of(steps.adapter).maps[0]
     circle = principal_circle(steps.reducer)
     points = None if X is None else fitted.forward(steps.rows(X))
+    check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if points is None else len(points))
     ax = axes_or_new(ax, (7.0, 4.4))
 

@@ -11,6 +11,7 @@ from geomstats_pns.geometry import sphere
 from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below
 from geomstats_pns.plotting.globe import Globe
 from geomstats_pns.plotting.models import in_memory
+from geomstats_pns.validation import check_ids
 
 
 def plot_globe(
@@ -64,6 +65,7 @@ def plot_globe(
         {str(name): _read_vectors(repr(name), rows) for name, rows in (each or {}).items()}
         for each in (curves, marks)
     )
+    check_ids(points, labels=labels)
     coloring = Coloring(labels, len(dots))
     subject = np.vstack([dots, *lines.values(), *stars.values()])
     if not len(subject):

@@ -22,6 +22,7 @@ from geomstats_pns.plotting.models import (
     shares_of,
     spheres_of,
 )
+from geomstats_pns.validation import check_ids
 
 # Scores that cover less of their circle than this would shrink to a blot if all of it were shown.
 _LEAST_COVER = 0.3
@@ -73,6 +74,7 @@ def plot_scores(
     if components is not None or len(shares_of(reducer)) > 1:
         columns = read_pair((1, 2) if components is None else components, reducer)
     scores = backend.to_host(model.transform(in_memory(X)))
+    check_ids(X, labels=labels)
     coloring = Coloring(labels, len(scores))
     places = np.column_stack([scores[:, columns], np.arange(len(scores))])[:, :2]
     titles = [*(component_label(reducer, column).capitalize() for column in columns), "Row"]

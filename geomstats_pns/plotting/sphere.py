@@ -21,6 +21,7 @@ from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_b
 from geomstats_pns.plotting.globe import Globe
 from geomstats_pns.plotting.models import final_step, in_memory
 from geomstats_pns.spaces.manifold import AnyManifold
+from geomstats_pns.validation import check_ids
 
 # Once round a circle from its mean, in steps that are finest there, where a close-up looks.
 _AROUND = np.pi * np.sinh(np.linspace(-5, 5, 1441)) / np.sinh(5)
@@ -73,6 +74,7 @@ def plot_sphere(
     """
     others = list(others) if isinstance(others, list | tuple) else [others]
     points, features, is_projected = read_scene(model, X, others)
+    check_ids(X, labels=labels)
     coloring = Coloring(labels, len(points))
     globe = open_globe(points, features, view, ax)
     globe.dots(points, coloring)

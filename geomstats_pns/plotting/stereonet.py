@@ -17,7 +17,7 @@ from geomstats_pns.plotting.canvas import (
 )
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
 from geomstats_pns.spaces import AxisToSphere
-from geomstats_pns.validation import check_choice
+from geomstats_pns.validation import check_choice, check_ids
 
 # From the user's columns to north, east and down.
 _FRAMES = {"ned": np.eye(3), "enu": np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, -1]])}
@@ -65,6 +65,7 @@ def plot_stereonet(
             f"A stereonet shows axes of three columns, and these have {width}. Draw their scores."
         )
     points = None if X is None else _project(sphere.normalize(steps.rows(X)) @ to_ned)
+    check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if points is None else len(points))
     circle = principal_circle(steps.reducer) @ to_ned
     # The circle ends where it starts, and its axis is the normal of its plane.

@@ -11,6 +11,7 @@ from geomstats_pns.geometry.simplex import close
 from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
 from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle
 from geomstats_pns.spaces import CompositionToSphere
+from geomstats_pns.validation import check_ids
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 _GRID = (0.2, 0.4, 0.6, 0.8)
@@ -51,6 +52,7 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
             "and fit again, or draw a biplot."
         )
     points = None if X is None else close(steps.rows(X)) @ _CORNERS
+    check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if points is None else len(points))
     circle = principal_circle(steps.reducer)
     curve = record_of(steps.adapter).maps[0].inverse(circle) @ _CORNERS

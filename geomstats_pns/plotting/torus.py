@@ -17,7 +17,7 @@ from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, spl
 from geomstats_pns.plotting.models import list_steps
 from geomstats_pns.plotting.modes import walk
 from geomstats_pns.spaces import TorusToSphere
-from geomstats_pns.validation import is_integer
+from geomstats_pns.validation import check_ids, is_integer
 
 _MOST_SHOWN = 10
 
@@ -71,6 +71,7 @@ def plot_torus(
     angles = None
     if X is not None:
         angles = to_range(steps.rows(X) * (2 * np.pi / torus.period), torus.period, torus.middles)
+    check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if angles is None else len(angles))
     if ax is None:
         import matplotlib.pyplot as plt

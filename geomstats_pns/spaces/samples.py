@@ -18,11 +18,12 @@ from geomstats_pns.spaces.product_spaces import known_product, product_of
 from geomstats_pns.spaces.rotations import is_rotation_group, rotations_of
 from geomstats_pns.spaces.shapes import Shapes
 from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.validation import are_unit, as_rows, check_weights, warn
+from geomstats_pns.validation import are_unit, as_rows, check_ids, check_weights, warn
 
 
 def read_sample(X: Any, space: Any, min_rows: int = 2, sample_weight: Any = None) -> Sample:
     """Apply the input rules of ``fit``. ``space`` is ``None``, a manifold or an adapter."""
+    check_ids(X, sample_weight=sample_weight)
     sample = _read_unweighted(X, space, min_rows, sample_weight)
     weights = check_weights(sample_weight, sample.rows.shape[0], min_rows=min_rows)
     return sample if weights is None else sample.geometry.weighted(sample, weights)

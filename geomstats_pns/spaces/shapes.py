@@ -42,7 +42,7 @@ from geomstats_pns.spaces.alignment import (
     principal_pose,
 )
 from geomstats_pns.spaces.landmarks import check_specimens, read_landmarks
-from geomstats_pns.validation import check_choice, check_integer, check_weights, warn
+from geomstats_pns.validation import check_choice, check_ids, check_integer, check_weights, warn
 
 
 def read_preshapes(rows: Array, ambient_dim: int, weights: np.ndarray | None = None) -> Rows:
@@ -239,6 +239,7 @@ class ShapeToSphere(Adapter):
         rows, ambient_dim = read_landmarks(X, None, self.ambient_dim)
         is_flat = len(getattr(X, "shape", ())) == 2 or len(next(iter(X))) == rows.shape[1]
         shapes = Shapes(rows.shape[1] // ambient_dim, ambient_dim, is_flat, bool(self.reflect))
+        check_ids(X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, rows.shape[0])
         if self.missing == "estimate":
             is_complete = _complete_specimens(rows, ambient_dim, weights)

@@ -24,6 +24,7 @@ from geomstats_pns.validation import (
     as_rows,
     check_choice,
     check_finite,
+    check_ids,
     check_integer,
     check_memory,
     check_weights,
@@ -108,6 +109,7 @@ class AngleTransformer(MapTransformer):
             raise ValueError(f"X has {rows.shape[1]} angles a row; the most is {MAX_ANGLES}.")
         angles = _in_memory(rows)
         _check_angles(angles, 0, self.unit is not None, column_names(X))
+        check_ids(X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, len(angles), min_rows=min_rows)
         kept = Angles(angles) if weights is None else Angles(angles, weights).take(weights > 0)
         return kept, float(backend.finfo(rows).eps)

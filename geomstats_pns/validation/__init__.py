@@ -2,6 +2,7 @@
 
 from geomstats_pns.validation.arrays import as_floats
 from geomstats_pns.validation.frames import column_names, is_frame, is_lazy
+from geomstats_pns.validation.labels import check_ids, is_reordered, read_labels
 from geomstats_pns.validation.memory import check_memory
 from geomstats_pns.validation.messages import abridged, held_warnings, warn
 from geomstats_pns.validation.names import (
@@ -38,6 +39,7 @@ __all__ = [
     "check_columns",
     "check_directions",
     "check_finite",
+    "check_ids",
     "check_integer",
     "check_memory",
     "check_output_order",
@@ -49,6 +51,8 @@ __all__ = [
     "is_frame",
     "is_integer",
     "is_lazy",
+    "is_reordered",
+    "read_labels",
     "record_columns",
     "warn",
     "words_of",
