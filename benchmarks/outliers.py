@@ -1,4 +1,7 @@
-"""Robust fits and the outlier detector on simulated data. With ``--speed``, their time."""
+"""Robust fits and the outlier detector on simulated data.
+
+With ``--ties``, on counts, rounded numbers and copies. With ``--speed``, their time.
+"""
 
 import sys
 import warnings
@@ -11,7 +14,18 @@ from geomstats.geometry.pre_shape import PreShapeSpace
 from samples import arcs, unit
 from timing import best_time, print_table
 
-from geomstats_pns import PNS, ExactPGA, FrechetMean, OutlierDetector, OutlierWarning, TangentPCA
+from geomstats_pns import (
+    PNS,
+    CompositionToSphere,
+    ExactPGA,
+    FrechetMean,
+    LatLonToSphere,
+    OutlierDetector,
+    OutlierWarning,
+    ShapeToSphere,
+    TangentPCA,
+    TorusToSphere,
+)
 from geomstats_pns.backend import to_host
 
 N_RUNS, N_NEW, NOISE = 20, 500, 0.02
@@ -110,6 +124,84 @@ def accuracy() -> None:
     print_table(means.reset_index().to_dict("records"))
 
 
+def counts(rng: Rng, n_rows: int, n_bad: int, means: list[float]) -> tuple[np.ndarray, object]:
+    """In an outlier, the species are in reverse order."""
+    table = rng.poisson(means, (n_rows, len(means)))
+    table[:n_bad] = table[:n_bad, ::-1]
+    return table, CompositionToSphere()
+
+
+def places(rng: Rng, n_rows: int, n_bad: int, spreads: list[float]) -> tuple[np.ndarray, object]:
+    """Whole degrees. In an outlier, the latitude has the wrong sign."""
+    table = rng.normal([40, 10], spreads, (n_rows, 2)).round()
+    table[:n_bad, 0] *= -1
+    return table, LatLonToSphere()
+
+
+def angles(rng: Rng, n_rows: int, n_bad: int) -> tuple[np.ndarray, object]:
+    """Multiples of five degrees. In an outlier, one angle is turned by 90 degrees or more."""
+    table = rng.normal(0, [10, 1.5, 1.5], (n_rows, 3))
+    table[:n_bad, 2] += rng.uniform(90, 270, n_bad)
+    return 5 * (table / 5).round() % 360, TorusToSphere(unit="degrees")
+
+
+def pixels(rng: Rng, n_rows: int, n_bad: int) -> tuple[np.ndarray, object]:
+    """One outline, read to a pixel. In an outlier, one landmark holds a code."""
+    outline = np.random.default_rng(0).integers(200, size=(8, 2))
+    specimens = (outline + rng.normal(0, 0.2, (n_rows, 8, 2))).round()
+    specimens[:n_bad] = coded(rng, specimens, n_bad)
+    return specimens, ShapeToSphere()
+
+
+def copies(rng: Rng, n_rows: int, n_bad: int, share: float) -> tuple[np.ndarray, object]:
+    """Copies of a pole, and rows around it. An outlier lies at a right angle."""
+    offsets = rng.normal(0, 0.05, (n_rows, 2)) * (rng.random((n_rows, 1)) > share)
+    offsets[:n_bad] = np.pi / 2 * unit(rng.normal(size=(n_bad, 2)))
+    return from_tangent(offsets), None
+
+
+TIED = {
+    "rare species, total 12": partial(counts, means=[6, 4, 2, 0.1]),
+    "rare species, total 60": partial(counts, means=[30, 20, 10, 0.1]),
+    "rare species, total 6000": partial(counts, means=[3000, 2000, 1000, 0.2]),
+    "three rare species": partial(counts, means=[300, 200, 100, 0.3, 0.1, 0.03]),
+    "places along a meridian": partial(places, spreads=[3, 0.3]),
+    "places in few cells": partial(places, spreads=[0.3, 0.3]),
+    "angles": angles,
+    "pixels": pixels,
+    **{f"{share:.0%} copies": partial(copies, share=share) for share in (0.5, 0.8, 0.95)},
+}
+
+
+def left_out(rows: np.ndarray, space: object) -> np.ndarray:
+    return ~to_host(FrechetMean(space, robust=True).fit(rows).inlier_mask_)
+
+
+def tied_run(rng: Rng, draw: object, n_rows: int) -> dict[str, float]:
+    n_bad = n_rows // 10
+    (clean, space), (new, _) = draw(rng, n_rows, 0), draw(rng, N_NEW, 0)
+    with warnings.catch_warnings(record=True, action="always", category=OutlierWarning) as caught:
+        FrechetMean(space).fit(clean)
+    return {
+        "% dropped": 100 * left_out(clean, space).mean(),
+        "% of new": 100 * np.mean(OutlierDetector(space).fit(clean).predict(new) == -1),
+        "% warned": 100 * any(each.category is OutlierWarning for each in caught),
+        "% found": 100 * left_out(*draw(rng, n_rows, n_bad))[:n_bad].mean(),
+    }
+
+
+def ties() -> None:
+    rng = np.random.default_rng(0)
+    runs = pd.DataFrame(
+        {"data": name, "rows": n_rows} | tied_run(rng, draw, n_rows)
+        for name, draw in TIED.items()
+        for n_rows in (40, 300)
+        for _ in range(2 * N_RUNS)
+    )
+    means = runs.groupby(["data", "rows"], sort=False).mean().round(1)
+    print_table(means.reset_index().to_dict("records"))
+
+
 def speed() -> None:
     rng, clean = np.random.default_rng(0), arcs(100_000, 30)
     spoilt = np.concatenate([unit(rng.normal(size=(5000, 30))), clean[5000:]])
@@ -127,4 +219,9 @@ def speed() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", OutlierWarning)
-    speed() if "--speed" in sys.argv else accuracy()
+    if "--speed" in sys.argv:
+        speed()
+    elif "--ties" in sys.argv:
+        ties()
+    else:
+        accuracy()

@@ -84,13 +84,15 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         # The rows that were not drawn are held out already.
         scores = distances.max(1)
         scores[study.drawn[is_fitted]] = held_out_scores(study, is_fitted, n_axes)
+        # Tied rows share a score, so a limit that fell on it could flag them all.
+        margin = study.resolution / float(screen.score_spreads.min())
         record = Record(
             sample.geometry,
             (*sample.maps, study.for_all_rows(screen)),
             n_samples=len(scores),
             mean=study.base_point,
             embedding=distances,
-            chosen={"limit": upper_limit(scores[is_inlier], alpha), "alpha": alpha},
+            chosen={"limit": upper_limit(scores[is_inlier], alpha) + margin, "alpha": alpha},
         )
         return commit(self, X, record)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 # Room for 15% of outliers, of which a random part of the rows may hold a few more.
 LEFT_OUT = 0.18
-_N_STARTS, _N_STEPS = 32, 4
+N_STARTS, _N_STEPS = 32, 4
 
 
 def tightest_core(features: np.ndarray, resolution: float) -> np.ndarray:
@@ -16,7 +16,7 @@ def tightest_core(features: np.ndarray, resolution: float) -> np.ndarray:
     """
     n_rows = len(features)
     size = n_rows - int(LEFT_OUT * n_rows)
-    seeds = features[np.random.default_rng(0).permutation(n_rows)[:_N_STARTS]]
+    seeds = features[np.random.default_rng(0).permutation(n_rows)[:N_STARTS]]
     offsets = features - np.vstack([np.median(features, axis=0), seeds])[:, None]
     distances = np.vecdot(offsets, offsets)
     distances[1:] *= -1

@@ -8,8 +8,11 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Sample
+from geomstats_pns.fitting.rounding import HALF_DIGITS
 from geomstats_pns.fitting.rows import Block, Rows
-from geomstats_pns.outliers.points import euclidean_rows, fitted_rows
+from geomstats_pns.outliers.points import CHEAP_ROWS, euclidean_rows, fitted_rows
+from geomstats_pns.outliers.screen import RESOLUTION
+from geomstats_pns.outliers.ties import reach_of
 from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.validation import abridged, warn
 
@@ -19,10 +22,8 @@ _FAR = 5.0
 # Far rows that hold more of the variance than this have taken over. In clean data they hold half
 # as much, or less.
 _MOST_SHARE = 0.7
-# Of more rows than this, a few are looked at first.
-_MOST_UNPROBED, _N_PROBED = 1024, 128
-# Under this share of the mean's squared length, a variance is rounding.
-_ROUNDING = 1e-13
+# Of many rows, this many are looked at first.
+_N_PROBED = 128
 
 
 class OutlierWarning(UserWarning):
@@ -60,7 +61,7 @@ def name_dominant_rows(
         _name_far_rows(sample, squares, mean, numbers)
         return
     rows = euclidean_rows(sample, mean)
-    if rows.n_rows > _MOST_UNPROBED:
+    if rows.n_rows > CHEAP_ROWS:
         if sample.directions is not None:
             # The variance of unit rows along straight lines is at most this.
             variance = math.sin(min(math.sqrt(variance), math.pi / 2)) ** 2
@@ -79,15 +80,29 @@ def _name_far_rows(
         weights = sample.weights[sample.weights > 0]
         parts = squares * weights / weights.mean()
     total = parts.sum()
-    is_far = squares > _FAR * total / len(squares)
-    held = parts @ is_far
-    if held > _MOST_SHARE * total and total > _ROUNDING * len(squares) * (center @ center):
+    # A rough row of little weight is far but holds little, and a heavy one need not be far.
+    is_far = np.minimum(squares, parts) > _FAR * total / len(squares)
+    rounding = RESOLUTION**2 * (center @ center)
+    if parts @ is_far <= _MOST_SHARE * total or total <= rounding * len(squares):
+        return
+    is_far &= ~_is_near_copies(squares, rounding)
+    if (held := parts @ is_far) > _MOST_SHARE * total:
         numbers = fitted_rows(sample) if numbers is None else numbers
         warn(_message(numbers[is_far], len(squares), held / total), OutlierWarning)
 
 
+def _is_near_copies(squares: np.ndarray, rounding: float) -> np.ndarray:
+    """Mark the rows within reach of the copies, if half the rows are copies of one."""
+    middle = np.median(squares)
+    is_copy = np.isclose(squares, middle, rtol=HALF_DIGITS, atol=rounding)
+    if is_copy.mean() < 0.5:
+        return is_copy
+    gaps = np.sqrt(abs(squares - middle))
+    return gaps <= reach_of(gaps[~is_copy])
+
+
 def _usual_square(rows: Rows) -> float:
-    """Return the upper quartile of the squared distances, from a few rows at each end of the data.
+    """Return the upper quartile of the weighted squared distances, from a few rows at each end.
 
     It passes the variance in clean data, and falls short of it where a few rows hold most of that.
     """
@@ -106,7 +121,8 @@ def _upper_quartile(block: Block) -> float:
     if not (count := len(block.positions)):
         return 0.0
     center = backend.to_host(block.sum()) / block.total_weight()
-    return float(np.sort(backend.to_host(_squared_distances(block, center)))[3 * count // 4])
+    parts = backend.to_host(block.weigh(_squared_distances(block, center)))
+    return float(np.sort(parts)[3 * count // 4])
 
 
 def _squared_distances(block: Block, center: np.ndarray) -> Array:

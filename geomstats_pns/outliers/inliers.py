@@ -10,18 +10,16 @@ from geomstats_pns import backend
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.outliers.concentration import LEFT_OUT, tightest_core
-from geomstats_pns.outliers.points import euclidean_rows, fitted_rows
-from geomstats_pns.outliers.screen import Screen, principal_axes, resolution_of
+from geomstats_pns.outliers.points import CHEAP_ROWS, euclidean_rows, fitted_rows
+from geomstats_pns.outliers.screen import Screen, model_axes, principal_axes, resolution_of
+from geomstats_pns.outliers.ties import reach_of_copies, reach_of_plane
 from geomstats_pns.validation import check_choice
 
-# The screen is learnt from this many rows at most, and then judges them all.
-_MOST_STUDIED = 1000
-# It has an axis for every ten rows, within these bounds.
+# The screen has an axis for every ten rows, within these bounds.
 _FEWEST_AXES, _MOST_AXES = 3, 6
 # A row is gross from this many steps on. Few rows can seem much tighter than they are, so with
 # this many the limit is twice as high.
 _GROSS, _FEW_ROWS = 8.0, 20
-_MOST_ROUNDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +34,11 @@ class Study:
     points: np.ndarray
     basis: tuple[np.ndarray, Any] | None
     """For wide rows, ``points`` are coordinates in their span. Its basis is this product."""
+    center: np.ndarray
+    axes: np.ndarray
+    """The principal axes of all the ``points``."""
     resolution: float
+    """The shortest step: that of floats, or a longer one where rows are tied."""
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
@@ -44,7 +46,7 @@ class Study:
         base_point = None if sample.directions else sample.geometry.mean(sample).point
         rows, positions = euclidean_rows(sample, base_point), fitted_rows(sample)
         rows = rows if sample.directions else rows.keep()
-        count = min(rows.n_rows, _MOST_STUDIED)
+        count = min(rows.n_rows, CHEAP_ROWS)
         drawn = np.sort(np.random.default_rng(0).choice(rows.n_rows, count, replace=False))
         parts = list(rows.each(_rows_at, positions[drawn]))
         points = sparse.vstack(parts) if sparse.issparse(parts[0]) else np.concatenate(parts)
@@ -55,13 +57,14 @@ class Study:
             vectors, lengths = vectors[:, is_spanned], np.sqrt(values[is_spanned] + 1e-300)
             points, basis = vectors * lengths, ((vectors / lengths).T, points)
         points = _dense(points)
-        return cls(rows, base_point, drawn, points, basis, resolution_of(points))
+        center, axes = principal_axes(points, _n_axes(count))
+        resolution = _resolution(points, (points - center) @ axes.T)
+        return cls(rows, base_point, drawn, points, basis, center, axes, resolution)
 
     @property
     def n_axes(self) -> int:
         """As many axes as the rows can tell."""
-        count = len(self.points)
-        return max(min(max(count // 10, _FEWEST_AXES), _MOST_AXES, count // 4), 1)
+        return _n_axes(len(self.points))
 
     def screen(self, is_kept: np.ndarray, n_axes: int) -> Screen:
         """Fit a screen to some of the drawn rows, in the coordinates of ``points``."""
@@ -87,12 +90,11 @@ class Study:
         arc or a long tail to its end, and stops only at a wide gap.
         """
         points, n_axes = self.points, self.n_axes
-        limit = _GROSS * (1 + _FEW_ROWS / len(points))
-        center, axes = principal_axes(points, n_axes, self.resolution)
-        scores = (points - center) @ axes.T
-        off = np.linalg.norm(points - center - scores @ axes, axis=1)
+        limit, axes = _gross_limit(len(points)), model_axes(self.axes, n_axes)
+        scores = (points - self.center) @ axes.T
+        off = np.linalg.norm(points - self.center - scores @ axes, axis=1)
         is_kept = tightest_core(np.column_stack([scores, off]), self.resolution)
-        for _ in range(_MOST_ROUNDS):
+        while True:
             screen = self.screen(is_kept, n_axes)
             distances = screen.on_host(points).max(1)
             joining = ~is_kept & (distances <= limit)
@@ -119,6 +121,21 @@ def robust_sample(sample: Sample, robust: Any) -> tuple[Sample, np.ndarray | Non
         return sample, mask
     weights = mask.astype(float) if sample.weights is None else mask * sample.weights
     return sample.geometry.weighted(sample, weights), mask
+
+
+def _n_axes(n_rows: int) -> int:
+    return max(min(max(n_rows // 10, _FEWEST_AXES), _MOST_AXES, n_rows // 4), 1)
+
+
+def _gross_limit(n_rows: int) -> float:
+    return _GROSS * (1 + _FEW_ROWS / n_rows)
+
+
+def _resolution(points: np.ndarray, scores: np.ndarray) -> float:
+    """Return a step so long that no row within the reach of a tie is gross."""
+    least = resolution_of(points)
+    reach = max(reach_of_copies(points, least), reach_of_plane(points, scores, least))
+    return max(least, reach / _gross_limit(len(points)))
 
 
 def _rows_at(block: Block, wanted: np.ndarray) -> Any:

@@ -6,6 +6,9 @@ from geomstats_pns.core.geometry import Sample
 from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.rows import Rows
 
+# Looking at this many rows takes no time to speak of.
+CHEAP_ROWS = 1000
+
 
 def euclidean_rows(sample: Sample, base_point: np.ndarray | None) -> Rows:
     """Return the sample's unit rows or, if it has none, its logarithms at ``base_point``."""

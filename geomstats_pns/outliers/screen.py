@@ -12,7 +12,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.geometry.maps import FrozenMap
 
 # A distance is a root of a difference of squares, so it holds half the digits of a point.
-_RESOLUTION = 1e-7
+RESOLUTION = 1e-7
 # A distance in many dimensions hardly varies. Its step is still taken to be this share of it.
 _LEAST_STEP = 0.1
 
@@ -38,15 +38,19 @@ class Screen(FrozenMap):
 
     @classmethod
     def fit(cls, points: np.ndarray, n_axes: int, is_curved: bool, resolution: float) -> Self:
-        """Describe dense rows on the host. Spreads under ``resolution`` count as that."""
-        center, axes = principal_axes(points, n_axes, resolution)
+        """Describe dense rows on the host. No step is shorter than ``resolution``."""
+        center, axes = principal_axes(points, n_axes)
+        axes = model_axes(axes, n_axes)
         scores = points @ axes.T
         scores = np.arccos(scores.clip(-1, 1)) if is_curved else scores
-        spreads = np.quantile(abs(scores - scores.mean(0)), 0.8, axis=0) + resolution
+        # A step along the axes is about half a spread.
+        spreads = np.quantile(abs(scores - scores.mean(0)), 0.8, axis=0).clip(2 * resolution)
         plain = cls(center, axes, is_curved, scores.mean(0), spreads, np.zeros(2), np.ones(2))
         medians, highs = np.quantile(plain.on_host(points), [0.5, 0.8], axis=0)
-        medians = medians.clip(resolution / _LEAST_STEP)
-        return replace(plain, medians=medians, steps=(highs - medians).clip(_LEAST_STEP * medians))
+        # A distance that is only rounding then scores far below the other, and adds no noise.
+        medians = medians.clip(resolution_of(points) / _LEAST_STEP)
+        least = np.maximum(_LEAST_STEP * medians, [resolution / spreads.min(), resolution])
+        return replace(plain, medians=medians, steps=(highs - medians).clip(least))
 
     @property
     def n_inputs(self) -> int:
@@ -88,19 +92,22 @@ class Screen(FrozenMap):
 def resolution_of(points: np.ndarray) -> float:
     """Return the least distance that can be told from zero among these points."""
     length = np.sqrt(np.median(np.vecdot(points, points)))
-    return _RESOLUTION * float(length or abs(points).max() or 1)
+    return RESOLUTION * float(length or abs(points).max() or 1)
 
 
-def principal_axes(
-    points: np.ndarray, count: int, resolution: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean and up to ``count`` axes in rows; one more if the points have no others.
-
-    That last one may be the radius of the sphere, along which only angles have a short tail.
-    """
+def principal_axes(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean, and in rows up to ``count + 2`` axes along which the points vary."""
     center, width = points.mean(0), points.shape[1]
     offsets = points - center
     leading = max(width - count - 2, 0), width - 1
     variances, axes = linalg.eigh(offsets.T @ offsets / len(points), subset_by_index=leading)
-    rank = max(int((variances > resolution**2).sum()), 1)
-    return center, axes.T[::-1][: rank if rank <= count + 1 else count].copy()
+    rank = max(int((variances > resolution_of(points) ** 2).sum()), 1)
+    return center, axes.T[::-1][:rank].copy()
+
+
+def model_axes(axes: np.ndarray, count: int) -> np.ndarray:
+    """Return ``count`` of the principal axes, and one more if the points have no others.
+
+    That last one may be the radius of the sphere, along which only angles have a short tail.
+    """
+    return axes if len(axes) <= count + 1 else axes[:count]

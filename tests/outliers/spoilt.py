@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from geomstats_pns import ShapeToSphere
+from geomstats_pns.backend import to_host
 from tests.samples import unit
 
 NOISE = 0.02
@@ -54,6 +55,10 @@ def mirrored(rng, n_rows, n_bad):
     landmarks = specimens(rng, n_rows, 3)
     landmarks[:n_bad, :, 0] *= -1
     return landmarks, ShapeToSphere()
+
+
+def dropped(model):
+    return list(np.flatnonzero(~to_host(model.inlier_mask_)))
 
 
 def held_as(holder, rows):

@@ -75,6 +75,16 @@ def test_weights_count_and_rows_keep_their_numbers(rng):
     FrechetMean().fit(rows, weights=weights)
 
 
+@pytest.mark.parametrize("n_rows", [100, 3000])
+def test_rough_rows_of_little_weight_take_nothing_over_but_precise_ones_can(n_rows, rng):
+    errors = np.where(np.arange(n_rows) % 10, 0.1, 0.01)
+    rows = unit([0, 0, 1] + rng.normal(size=(n_rows, 3)) * errors[:, None])
+    FrechetMean().fit(rows, sample_weight=errors**-2)
+    rows[::100] = unit([0.6, 0, 1])
+    with pytest.warns(OutlierWarning, match="Row 0 |Rows 0, 100, 200,"):
+        FrechetMean().fit(rows, sample_weight=errors**-2)
+
+
 def test_compare_names_them_once_by_their_place_in_the_data(rng):
     with pytest.warns(OutlierWarning, match="Rows 11, 47 ") as caught:
         compare(with_far_rows(rng, 60, [11, 47]), n_components=1)

@@ -14,16 +14,11 @@ from geomstats_pns import (
     load,
     save,
 )
-from geomstats_pns.backend import to_host
 from tests.outliers import spoilt
-from tests.outliers.spoilt import HOLDERS, arc, held_as
+from tests.outliers.spoilt import HOLDERS, arc, dropped, held_as
 from tests.samples import arcs, cities, close, cluster, equator, uniform, unit
 
 SPOILT = [spoilt.stray, spoilt.in_the_bend, spoilt.beside_the_arc, spoilt.coded, spoilt.mirrored]
-
-
-def dropped(model):
-    return list(np.flatnonzero(~to_host(model.inlier_mask_)))
 
 
 @pytest.mark.parametrize("kind", [PNS, TangentPCA, ExactPGA])
