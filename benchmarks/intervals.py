@@ -1,27 +1,33 @@
 """Time the bootstrap beside a loop of fits, and count how often its regions hold the truth.
 
 python benchmarks/intervals.py speed       # needs R with the package shapes
-python benchmarks/intervals.py coverage
+python benchmarks/intervals.py coverage    # each kind of data, by given kinds and the default rule
+python benchmarks/intervals.py torus       # the same for angles, which take longer
+python benchmarks/intervals.py others      # pipelines, and the models that are fitted in a loop
+python benchmarks/intervals.py hard        # data that do not fix their fit
+python benchmarks/intervals.py series      # the note on time series, and its advice
 """
 
 import argparse
-from collections.abc import Callable
+import re
+from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from geomstats.geometry.pre_shape import PreShapeSpace
+from interval_cases import CASES, HARD_CASES, OTHER_CASES, TORUS_CASES, Draw
 from samples import r_landmarks, unit
+from scipy.signal import lfilter
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from timing import best_time, peak_bytes, print_table
 
-from geomstats_pns import PNS, bootstrap
+from geomstats_pns import PNS, FrechetMean, bootstrap
 from geomstats_pns.util import make_nested_spheres
 
-SIZES = (20, 100, 500)
 POPULATION = 200_000
-HOUSE = np.array([[0, 0], [2, 0], [2, 1], [1, 2], [0, 1.0]])
-
-Draw = Callable[[np.random.Generator, int], np.ndarray]
 
 
 def speed(options: argparse.Namespace) -> None:
@@ -46,90 +52,138 @@ def speed(options: argparse.Namespace) -> None:
     print_table(rows)
 
 
-def arc(dim: int, length: float, rng: np.random.Generator, n_rows: int) -> np.ndarray:
-    """Rows along a circle of radius 0.7, with noise that falls from one direction to the next."""
-    turn, radius = rng.uniform(-length / 2, length / 2, n_rows), rng.normal(0.7, 0.03, n_rows)
-    circle = [np.sin(radius) * np.cos(turn), np.sin(radius) * np.sin(turn), np.cos(radius)]
-    rest = rng.normal(size=(n_rows, dim - 2)) * 0.015 * 0.85 ** np.arange(dim - 2)
-    return unit(np.column_stack([*circle, rest]))
+def last_step(model: Any) -> Any:
+    return model[-1] if isinstance(model, Pipeline) else model
 
 
-def cluster(spreads: np.ndarray, rng: np.random.Generator, n_rows: int) -> np.ndarray:
-    offsets = rng.normal(size=(n_rows, len(spreads))) * spreads
-    return unit(np.column_stack([np.ones(n_rows), offsets]))
+def true_mean(truth: Any) -> np.ndarray:
+    if not isinstance(last_step(truth), FrechetMean):
+        return truth.inverse_transform(np.zeros((1, 1)))[0]
+    if isinstance(truth, Pipeline):
+        return truth[0].inverse_transform(truth[-1].estimate_[None])[0]
+    return truth.estimate_
 
 
-def swinging_roofs(rng: np.random.Generator, n_rows: int) -> np.ndarray:
-    turn, houses = rng.uniform(-1.2, 1.2, n_rows), HOUSE + rng.normal(0, 0.02, (n_rows, 5, 2))
-    houses[:, 3] += np.column_stack([np.sin(turn), np.cos(turn) - 1])
-    return houses
+def errors(truth: Any, rows: np.ndarray) -> np.ndarray:
+    if isinstance(truth, Pipeline):
+        return truth[0].distance(rows, truth.inverse_transform(truth.transform(rows)))
+    return truth.reconstruction_error(rows)
 
 
-def varied_houses(rng: np.random.Generator, n_rows: int) -> np.ndarray:
-    houses = HOUSE + rng.normal(0, 0.02, (n_rows, 5, 2))
-    houses[:, 3] += rng.normal(0, [0.08, 0.25], (n_rows, 2))
-    return houses
-
-
-def small_circle(dim: int, space: PreShapeSpace | None = None) -> PNS:
-    return PNS(space, 1, subsphere=["great"] * (dim - 2) + ["small"])
-
-
-GREAT = PNS(n_components=1, subsphere="great")
-CASES: dict[str, tuple[PNS, Draw]] = {
-    "S^2 arc": (small_circle(2), partial(arc, 2, 2.5)),
-    "S^2 cluster": (GREAT, partial(cluster, np.array([0.25, 0.1]))),
-    "S^10 arc": (small_circle(10), partial(arc, 10, 2.5)),
-    "S^10 cluster": (GREAT, partial(cluster, np.r_[0.25, 0.1, 0.04 * 0.85 ** np.arange(8)])),
-    "shapes arc": (small_circle(6, PreShapeSpace(5, 2)), swinging_roofs),
-    "shapes cluster": (clone(GREAT).set_params(space=PreShapeSpace(5, 2)), varied_houses),
-}
-HARD_CASES: dict[str, tuple[PNS, Draw]] = {
-    "S^2 short arc": (small_circle(2), partial(arc, 2, 0.3)),
-    "S^2 round cluster": (GREAT, partial(cluster, np.array([0.105, 0.1]))),
-}
-
-
-def checks(truth: PNS, X: np.ndarray, n_resamples: int, rng: np.random.Generator) -> dict:
+def checks(model: Any, truth: Any, X: np.ndarray, n_resamples: int, seed: int) -> dict:
     """Tell which of one sample's intervals and regions hold the population's fit."""
-    result = bootstrap(truth, X, n_resamples, random_state=rng)
-    table, band, text = result.table, result.band(), " ".join(repr(result).split())
-    values = {"radius": truth.radii_[0], "share": truth.explained_variance_ratio_[0]}
-    found = {
-        name: table["low"][f"{name}_1"] <= value <= table["high"][f"{name}_1"]
-        for name, value in values.items()
-        if name == "share" or truth.subsphere != "great"
-    }
-    return found | {
-        "mean": result.mean_region.contains(truth.mean_),
-        "axis": result.axis_region().contains(truth.basis_[:, 2]),
-        "band": (truth.reconstruction_error(band.points) <= band.widths).all(),
-        "warned": "too short" in text or "unstable" in text,
-    }
+    result, last = bootstrap(model, X, n_resamples, random_state=seed), last_step(truth)
+    table, text = result.table, " ".join(repr(result).split())
+
+    def holds(name: str, value: float) -> bool:
+        return table["low"][name] <= value <= table["high"][name]
+
+    found = {"mean": result.mean_region.contains(true_mean(truth))}
+    if isinstance(last, FrechetMean):
+        return found
+    band = result.band()
+    found["share"] = holds("share_1", last.explained_variance_ratio_[0])
+    found["band"] = (errors(truth, band.points) <= band.widths).all()
+    if isinstance(last, PNS):
+        found["axis"] = result.axis_region().contains(last.basis_[:, 2])
+        if last.radii_[0] < np.pi / 2:
+            found["radius"] = holds("radius_1", last.radii_[0])
+    return found | {"warned": "too short" in text or "unstable" in text}
 
 
-def coverage(options: argparse.Namespace) -> None:
+def percentages(model: Any, truth: Any, draw: Draw, n_rows: int, options: Any) -> dict:
+    rng = np.random.default_rng([1, n_rows])
+    runs = [
+        checks(model, truth, draw(rng, n_rows), options.resamples, seed)
+        for seed in range(options.runs)
+    ]
+    return dict(100 * pd.DataFrame(runs).mean())
+
+
+def populations(cases: dict, options: Any) -> Iterator[tuple[str, Any, Any, Draw]]:
+    for name, (model, draw) in cases.items():
+        if options.only in name:
+            yield name, model, clone(model).fit(draw(np.random.default_rng(0), POPULATION)), draw
+
+
+def coverage(cases: dict, options: argparse.Namespace, both_rules: bool = False) -> None:
     rows = []
-    for name, (model, draw) in (CASES | HARD_CASES).items():
-        if options.only not in name:
-            continue
-        truth = clone(model).fit(draw(np.random.default_rng(0), POPULATION))
-        for n_rows in SIZES[:2] if name in HARD_CASES else SIZES:
-            rng = np.random.default_rng([1, n_rows])
-            runs = [
-                checks(truth, draw(rng, n_rows), options.resamples, rng)
-                for _ in range(options.runs)
-            ]
-            shares = {key: 100 * np.mean([run[key] for run in runs]) for key in runs[0]}
-            rows.append({"data": name, "n": n_rows} | shares)
+    for name, given, truth, draw in populations(cases, options):
+        models = {"given": given}
+        if both_rules:
+            models["default"] = clone(given)
+            last_step(models["default"]).set_params(subsphere="auto")
+        for rule, model in models.items():
+            for n_rows in options.sizes:
+                found = percentages(model, truth, draw, n_rows, options)
+                rows.append({"data": name, "kinds": rule, "n": n_rows} | found)
+    print_table(rows)
+
+
+def wandering(correlation: float, rng: np.random.Generator, n_rows: int) -> np.ndarray:
+    """Rows round the pole, each of which keeps this share of the last one's offset."""
+    steps = rng.normal(0, 0.1 * np.sqrt(1 - correlation**2), (n_rows + 1000, 2))
+    offsets = lfilter([1], [1, -correlation], steps, axis=0)[1000:]
+    return unit(np.column_stack([offsets, np.ones(n_rows)]))
+
+
+def classes(n_classes: int, rng: np.random.Generator, n_rows: int) -> np.ndarray:
+    """Independent rows, sorted into classes that lie far apart."""
+    centers = rng.normal(0, 0.2, (n_classes, 2)).repeat(n_rows // n_classes, axis=0)
+    return unit(np.column_stack([rng.normal(centers, 0.02), np.ones(n_rows)]))
+
+
+def follow_advice(X: np.ndarray, n_resamples: int, seed: int) -> dict:
+    """Tell whether the mean's region holds the pole, before and after doing what the note says."""
+    first = second = bootstrap(FrechetMean(), X, n_resamples, random_state=seed)
+    if advice := re.search(r"np\.arange\(\d+\)\*(\d+)//", repr(first)):
+        blocks = np.arange(len(X)) * int(advice[1]) // len(X)
+        second = bootstrap(FrechetMean(), X, n_resamples, groups=blocks, random_state=seed)
+    before, after = (each.mean_region.contains([0, 0, 1]) for each in (first, second))
+    return {"noted": bool(advice), "by rows": before, "as advised": after}
+
+
+def series(options: argparse.Namespace) -> None:
+    rng, rows = np.random.default_rng(0), []
+    for correlation, n_rows in [
+        (0, 100),
+        (0.5, 100),
+        (0.5, 1000),
+        (0.9, 100),
+        (0.9, 1000),
+        (0.99, 1000),
+    ]:
+        runs = [
+            follow_advice(wandering(correlation, rng, n_rows), options.resamples, seed)
+            for seed in range(options.runs)
+        ]
+        rows.append(
+            {"correlation": correlation, "n": n_rows} | dict(100 * pd.DataFrame(runs).mean())
+        )
+    print_table(rows)
+
+    rows = []
+    for n_classes, n_rows in [(1, 100), (4, 40), (3, 150), (10, 200)]:
+        samples = (classes(n_classes, rng, n_rows) for _ in range(5 * options.runs))
+        noted = ["time series" in " ".join(repr(bootstrap(PNS(), X, 20)).split()) for X in samples]
+        rows.append({"classes": n_classes, "n": n_rows, "noted": 100 * np.mean(noted)})
     print_table(rows)
 
 
 if __name__ == "__main__":
+    parts = {
+        "speed": speed,
+        "coverage": partial(coverage, CASES, both_rules=True),
+        "torus": partial(coverage, TORUS_CASES, both_rules=True),
+        "others": partial(coverage, OTHER_CASES),
+        "hard": partial(coverage, HARD_CASES),
+        "series": series,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["speed", "coverage"])
-    parser.add_argument("--runs", type=int, default=150)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--resamples", type=int, default=100)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[30, 100])
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     options = parser.parse_args()
-    {"speed": speed, "coverage": coverage}[options.part](options)
+    parts[options.part](options)

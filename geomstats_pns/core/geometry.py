@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -16,6 +16,9 @@ from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.geometry.maps import FrozenMap, backward_through
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.validation import as_floats, as_rows, check_finite
+
+Learner = Callable[[np.ndarray], FrozenMap]
+"""Takes a weight for each row, and returns the map to the sphere that suits them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,13 @@ class Geometry(ABC):
     def centered(self, sample: "Sample", point: np.ndarray) -> "Sample":
         """Return the sample with its unit rows aligned to a point, if they can be aligned."""
         return sample
+
+    def learner(self, chart: Any, rows: np.ndarray) -> Learner | None:
+        """Return how ``chart`` is learnt again from these rows, which may have gaps.
+
+        It is ``None`` where other weights on the rows would give a chart that serves as well.
+        """
+        return None
 
     @abstractmethod
     def mean(self, sample: "Sample", tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:

@@ -1,7 +1,7 @@
 """Great or small? The rules, which judge the two fits of a level for each entry of a stack."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from geomstats_pns.validation import as_generator, check_choice, check_integer, 
 EVIDENCE = ("p_likelihood_ratio", "p_hole", "p_isotropy", "error_ratio")
 KINDS = ("small", "great")
 
+_RETEST = "retest"
 _RULES = ("auto", "sequential", "bic", *KINDS)
 # All small spheres together may raise the squared error of one component by this factor.
 _MOST_HARM = 1.04
@@ -39,6 +40,11 @@ class Rule:
         self.max_iter = check_integer("max_iter", max_iter, 1)
         self.rng = as_generator(random_state) if "sequential" in self.by_dim[-1:] else None
 
+    def retest(self, dims: Iterable[int]) -> None:
+        """For bootstrap resamples: step down from these spheres by the test of curvature alone."""
+        for dim in dims:
+            self.by_dim[dim] = _RETEST
+
 
 class Judge:
     """Applies a rule to the levels of one stack, from the top down.
@@ -54,15 +60,15 @@ class Judge:
     """
 
     def __init__(self, rule: Rule, top: Level, n_rows: np.ndarray) -> None:
-        self.name, self.alpha, self.n_levels = rule.by_dim[top.dim], rule.alpha, top.dim - 1
+        self.by_dim, self.alpha, self.n_levels = rule.by_dim, rule.alpha, top.dim - 1
         self.n_rows, self.is_open, self.harm = n_rows, n_rows > 0, np.ones(len(n_rows))
         self.rngs = [rule.rng, *(copy.deepcopy(rule.rng) for _ in n_rows[1:] if rule.rng)]
 
     def has_choice(self, dim: int) -> np.ndarray:
         """Tell which entries the tests decide. Any ``dim + 1`` points lie on a small sphere."""
-        if self.name == "auto":
+        if self.by_dim[dim] == "auto":
             return self.is_open & (self.n_rows > dim + 1)
-        return self.is_open & (self.name not in KINDS)
+        return self.is_open & (self.by_dim[dim] not in KINDS)
 
     def test(
         self, level: Level, great: Subspheres, small: Subspheres
@@ -75,7 +81,13 @@ class Judge:
             np.copyto(evidence[:, EVIDENCE.index(column)], values, where=passes)
             return int(np.count_nonzero(np.logical_and(passes, values <= limit, out=passes)))
 
-        if self.name == "auto":
+        name = self.by_dim[level.dim]
+        if name == _RETEST:
+            # The uneven counts of a resample halve its effective number of rows.
+            p_values = curvature_test(small, great, level, 2 * n_rows, passes, alpha)
+            note("p_likelihood_ratio", p_values)
+            return passes, evidence
+        if name == "auto":
             p_values = curvature_test(small, great, level, n_rows, passes, alpha)
             if (
                 note("p_likelihood_ratio", p_values)
@@ -86,7 +98,7 @@ class Judge:
             return passes, evidence
         ratio = likelihood_ratio(small.cost, great.cost, n_rows)
         note("p_likelihood_ratio", likelihood_ratio_test(ratio))
-        if self.name == "bic":
+        if name == "bic":
             return ratio > np.log(n_rows), evidence
         p_values = np.zeros(len(passes))
         for entry in passes.nonzero()[0]:
@@ -99,7 +111,7 @@ class Judge:
         """Take note of a level's decision, which bears on those below."""
         *_, p_isotropy, ratios = evidence.T
         self.harm *= np.fmax(ratios * is_small, 1)
-        if self.name == "sequential":
+        if "sequential" in self.by_dim[-1:]:
             # Once the data are a round cluster, all lower levels are great.
             self.is_open &= ~(p_isotropy > self.alpha)
 

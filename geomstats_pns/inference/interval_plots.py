@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.maps import backward_through
 from geomstats_pns.geometry.meshes import circle_points
 from geomstats_pns.inference.resampled import Resampled
 from geomstats_pns.plotting.bands import (
@@ -58,15 +56,10 @@ def draw(resampled: Resampled, column: int | None, edges: Any, ax: Axes | None) 
     return ax
 
 
-def _rows(resampled: Resampled) -> np.ndarray:
-    rows = resampled.rows
-    return backward_through(resampled.adapter, rows.toarray() if sparse.issparse(rows) else rows)
-
-
 def _on_sphere(resampled: Resampled, column: int | None, ax: Axes) -> Entries:
     places = resampled.places
     unit = sphere.normalize if places is None else places.forward
-    points, mean = unit(_rows(resampled)), unit(resampled.means[0])
+    points, mean = unit(resampled.rows), unit(resampled.means[0])
     regions = [("Mean", _MEAN, mean, resampled.mean_ellipsoid)]
     if resampled.has_poles:
         pole = resampled.refits.axes[0, 0]
@@ -129,7 +122,7 @@ def _as_landmarks(
 
 
 def _in_tangent_plane(resampled: Resampled, column: int | None, ax: Axes) -> Entries:
-    logs, calibration = resampled.logs(_rows(resampled)), resampled.calibration
+    logs, calibration = resampled.logs(resampled.rows), resampled.calibration
     plane = np.zeros((logs.shape[1], 2))
     plane[:, : min(*logs.shape, 2)] = np.linalg.svd(logs, full_matrices=False)[2][:2].T
     _draw_rows(ax, logs @ plane)

@@ -6,12 +6,15 @@ import pandas as pd
 
 from geomstats_pns.inference.distances import is_in_degrees, written
 from geomstats_pns.inference.resampled import MOST_TURN, Resampled
+from geomstats_pns.inference.resamples import FEWEST_UNITS, Resamples
 from geomstats_pns.learning.report import Report
 from geomstats_pns.learning.summary import place_name
 from geomstats_pns.validation import abridged
 
 _MOST_SHOWN = 5
 _TRUSTED_UNITS = 20
+# A block that is worth this many independent rows hides about a tenth of a series' variance.
+_INDEPENDENT_IN_BLOCK = 5
 
 
 def report(resampled: Resampled) -> Report:
@@ -22,6 +25,8 @@ def report(resampled: Resampled) -> Report:
         f"{resamples.n_units} {resamples.noun}, {level} confidence"
     )
     parts = [_shown(resampled), " ".join(_findings(resampled)), " ".join(_doubts(resampled))]
+    if resampled.n_independent is not None:
+        parts.append(_series_advice(resamples, resampled.n_independent))
     return Report(title, [part for part in parts if len(part)])
 
 
@@ -30,7 +35,7 @@ def _shown(resampled: Resampled) -> pd.DataFrame:
     is_late = table.index.str.extract(r"(\d+)", expand=False).astype(float) > _MOST_SHOWN
     is_great = table.index.str.startswith("radius") & (table["low"] == table["high"])
     rows = [
-        [name, *(format(value, ".2%" if "share" in name else "#.4g") for value in values)]
+        [name, *(format(value, "z.2%" if "share" in name else "#.4g") for value in values)]
         for name, values in table[~(is_great | is_late)].iterrows()
     ]
     return pd.DataFrame(rows, columns=["quantity", *table.columns])
@@ -91,6 +96,19 @@ def _doubts(resampled: Resampled) -> list[str]:
             f"{_TRUSTED_UNITS}, intervals tend to be too narrow."
         )
     return text
+
+
+def _series_advice(resamples: Resamples, n_independent: float) -> str:
+    n_blocks = max(int(n_independent / _INDEPENDENT_IN_BLOCK), FEWEST_UNITS)
+    n_rows, noun = len(resamples.weights), resamples.noun
+    remedy = f"Merge neighbouring groups into {n_blocks} blocks."
+    if noun == "rows":
+        remedy = f"To draw {n_blocks} blocks, pass groups=np.arange({n_rows})*{n_blocks}//{n_rows}."
+    return (
+        f"Each of the {noun} lies close to the one before. Unless they were only sorted, they are "
+        f"a time series, worth about {n_independent:.0f} independent {noun}, and these intervals "
+        f"are too narrow. {remedy}"
+    )
 
 
 def _is_circle_loose(resampled: Resampled) -> bool:

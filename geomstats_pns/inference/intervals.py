@@ -1,7 +1,7 @@
 """How sure is a fit? Intervals, regions and bands from the bootstrap."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from sklearn.utils.validation import has_fit_parameter
 
 from geomstats_pns import backend
 from geomstats_pns.core.record import record_of
-from geomstats_pns.geometry import sphere
 from geomstats_pns.inference.interval_report import report
 from geomstats_pns.inference.refits import count_modes
 from geomstats_pns.inference.regions import Band, Calibration, Region
 from geomstats_pns.inference.resampled import Resampled
 from geomstats_pns.inference.resamples import Resamples
+from geomstats_pns.inference.routes import Source
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.reducer import Reducer
@@ -26,6 +26,7 @@ from geomstats_pns.learning.scikit_pns import IntrinsicPNS
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.validation import (
     as_generator,
+    check_ids,
     check_integer,
     check_real,
     check_weights,
@@ -63,6 +64,7 @@ def bootstrap(
         How often an interval or a region should hold the truth.
     groups : array-like, shape=[n_samples], optional
         A label for each row, such as the animal that it was measured on. Groups are drawn whole.
+        For a time series, label blocks of consecutive rows.
     sample_weight : array-like, shape=[n_samples], optional
         As in ``fit``. A row keeps its weight each time that it is drawn.
     random_state : int, Generator, RandomState or None, default=0
@@ -93,23 +95,24 @@ def bootstrap(
         )
     if is_lazy(X):
         raise TypeError("bootstrap works in memory. Pass X.compute(), or a sample of it.")
+    check_ids(X, sample_weight=sample_weight, groups=groups)
     adapter, last = _unfitted_steps(model)
     options = {} if sample_weight is None else {"sample_weight": sample_weight}
     if adapter is not None:
         adapter.fit(X, **options if has_fit_parameter(adapter, "sample_weight") else {})
-        X = adapter.transform(X)
-    record = record_of(last.fit(X, **options))
+    adapted = X if adapter is None else adapter.transform(X)
+    record = record_of(last.fit(adapted, **options))
     if not (record.variances.frechet > 0 or count_modes(record)):
         raise ValueError("All rows of X are the same point, so every resample is too.")
-    n_rows = record.geometry.read(X).shape[0]
+    n_rows = record.geometry.read(adapted).shape[0]
     weights = check_weights(sample_weight, n_rows)
     weights = np.ones(n_rows) if weights is None else weights
     # A robust fit is resampled from the rows that it rests on.
     weights = weights if record.inliers is None else weights * record.inliers
     resamples = Resamples.of(n_resamples, rng, weights, groups)
-    return Bootstrap(
-        Resampled.of(adapter, last, X, resamples, Calibration(confidence, resamples.n_effective))
-    )
+    calibration = Calibration(confidence, resamples.n_effective)
+    source = Source.of(adapter, last, X, adapted)
+    return Bootstrap(Resampled.of(last, source, resamples, calibration))
 
 
 def _unfitted_steps(model: Any) -> tuple[Any, Any]:
@@ -152,13 +155,9 @@ class Bootstrap:
     def mean_region(self) -> Region:
         """The region for the model's mean, whose points are written like the rows of ``X``."""
         resampled = self._resampled
-        geometry, mean = resampled.geometry, resampled.means[0]
-
-        def offsets_of(point: Any) -> np.ndarray:
-            return resampled.logs(resampled.read_point(point)[None])
-
-        center, ellipsoid = backend.to_backend(geometry.restore(mean)), resampled.mean_ellipsoid
-        return Region(center, float(ellipsoid.lengths[0]), ellipsoid, offsets_of)
+        center, ellipsoid = resampled.geometry.restore(resampled.means[0]), resampled.mean_ellipsoid
+        reach = float(ellipsoid.lengths[0])
+        return Region(backend.to_backend(center), reach, ellipsoid, resampled.mean_offsets)
 
     def axis_region(self, dim: int = 1) -> Region:
         """Return the region for an axis. A vector and its opposite are the same axis.
@@ -180,12 +179,7 @@ class Bootstrap:
             raise ValueError("This model has no axes. Use mean_region.")
         index = check_integer("dim", dim, 1, n_axes) - 1
         axis, ellipsoid = resampled.refits.axes[0, index], resampled.axis_ellipsoid(index)
-
-        def offsets_of(point: Any) -> np.ndarray:
-            ends = np.outer([1, -1], resampled.read_axis(point, len(axis)))
-            # The logarithm of the antipode has no direction.
-            return sphere.log(ends[~sphere.is_antipodal(ends, axis, 1e-9)], axis)
-
+        offsets_of = partial(resampled.axis_offsets, index)
         center = backend.to_backend(resampled.write_axis(axis))
         return Region(center, float(ellipsoid.lengths[0]), ellipsoid, offsets_of)
 

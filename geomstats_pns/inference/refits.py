@@ -11,14 +11,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import backend
 from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.rows import CACHED_ENTRIES
-from geomstats_pns.fitting.rules import Rule
+from geomstats_pns.fitting.rules import EVIDENCE, Rule
 from geomstats_pns.fitting.stacks import fit_stack, mean_stack
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.maps import backward_through, forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.inference.resamples import Resamples
+from geomstats_pns.inference.routes import Maps, Source
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.validation import check_memory, held_warnings, warn
 
@@ -29,13 +30,15 @@ MOST_MODES = 10
 _TRACE = 1e-12
 # A mode's direction is that of a step of so many standard deviations.
 _STEP = 1e-3
+# Chance gives a bend with a lower p-value too seldom to matter, and testing it again takes time.
+_BEYOND_DOUBT = 1e-3
 
 
 class Refits(NamedTuple):
     """The fit to all rows, and then one to each resample. Each field has an entry per fit."""
 
     means: np.ndarray
-    """Flat rows."""
+    """The user's flat rows."""
     shares: np.ndarray
     """For a mean alone, its Fréchet variance."""
     radii: np.ndarray
@@ -44,16 +47,17 @@ class Refits(NamedTuple):
     cosines: np.ndarray
     """Of the angle between each mode and the first fit's."""
     maps: Any
-    """The chain from a flat row to its scores."""
+    """The chain from such a row to its scores."""
 
 
-def refit(model: Any, X: Any, resamples: Resamples) -> Refits:
+def refit(model: Any, source: Source, resamples: Resamples) -> Refits:
     """Fit a model to each resample of the rows that it was fitted to."""
     record = record_of(model)
     n_bytes = 24 * resamples.count * record.geometry.width * (count_modes(record) + 2)
     check_memory(n_bytes, "Keeping these resamples", "Lower n_resamples or n_components.")
     with held_warnings() as held, backend.undisturbed():
-        pieces = list((_stacked if isinstance(model, PNS) else _looped)(model, X, resamples))
+        fits = _stacked if isinstance(model, PNS) else _looped
+        pieces = list(fits(model, source, resamples))
     for message, category in held.items():
         if category is ConvergenceWarning:
             warn(f"In some resamples: {message}", category)
@@ -76,69 +80,101 @@ def _kinds(record: Record, dim: int) -> list[str]:
     return ["small" if each else "great" for each in is_small]
 
 
-def _stacked(model: PNS, X: Any, resamples: Resamples) -> Iterator[Refits]:
-    """Work in the span of the unit rows. Shapes keep the alignment of the fit to all rows."""
-    record, is_kept = record_of(model), resamples.weights > 0
-    to_sphere, count = record.maps[:-1], count_modes(record)
-    frame, points = _in_span(record, host_rows(record, X)[is_kept])
-    width, precision = frame.shape[1], backend.finfo(record.geometry.read(X)).eps
-    span = LinearMap(np.zeros(len(frame)), frame.T, np.ones(width))
-    rule = Rule(_kinds(record, width - 1), width - 1, model.alpha, model.tol, model.max_iter, 0)
+def _stacked(model: PNS, source: Source, resamples: Resamples) -> Iterator[Refits]:
+    """Work in the span of the unit rows, which each resample's own maps may move."""
+    record = record_of(model)
+    route = source.route(resamples.weights, record.maps[:-1])
+    rows, count = source.rows[route.is_kept], count_modes(record)
+    unit_rows = forward_through(route.maps, source.checked(route.is_kept))
+    span = _span(record, unit_rows)
+    frame = span if route.learner is None else _extended(span, unit_rows)
+    points = sphere.normalize(unit_rows @ frame)
+    width, n_levels = frame.shape[1], min(span.shape[1] - 2, MOST_MODES)
+    precision = backend.finfo(record.geometry.read(source.adapted)).eps
+    rule = _resample_rule(model, width - 1)
     radii = np.append(record.nested_spheres.radii, np.full(width, math.pi / 2))[: width - 2]
     estimate = NestedSpheres(np.eye(width), radii, count)
     modes = _directions(estimate.basis[None], estimate.mean)
 
-    def collect(basis: np.ndarray, radii: np.ndarray, shares: np.ndarray, maps: Any) -> Refits:
+    def collect(
+        basis: np.ndarray, radii: np.ndarray, shares: np.ndarray, frames: np.ndarray, chains: list
+    ) -> Refits:
+        frames = np.broadcast_to(frames, (len(basis), *frame.shape))
+        fits = [_in_frame(*each, count) for each in zip(frames, basis, radii, strict=True)]
+        maps = [(*chain, fit) for chain, fit in zip(chains, fits, strict=True)]
         cosines = np.vecdot(_directions(basis, estimate.mean), modes)
         means = basis[..., 0]
         for level, radius in enumerate(radii.T[..., None]):
             means = np.sin(radius) * means + np.cos(radius) * basis[..., level + 2]
+        means = route.back(chains, (frames @ means[..., None])[..., 0])
         # The sphere of radius r about v is that of radius pi - r about -v.
-        sides = np.copysign(1, cosines[:, 1:])
-        radii = np.where(sides > 0, radii[:, :MOST_MODES], math.pi - radii[:, :MOST_MODES])
-        axes = record.posed(basis.mT[:, 2 : MOST_MODES + 2] * sides[..., None] @ frame.T)
-        means = backward_through(to_sphere, means @ frame.T)
+        sides = np.copysign(1, cosines[:, 1 : n_levels + 1])
+        radii = np.where(sides > 0, radii[:, :n_levels], math.pi - radii[:, :n_levels])
+        axes = record.posed(basis.mT[:, 2 : n_levels + 2] * sides[..., None] @ frames.mT)
         return Refits(means, shares, radii, axes, abs(cosines[:, :count]), maps)
 
-    def shares_on_sphere(errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        frechet = mean_stack(points, weights).variance[:, None]
-        return -np.diff(errors, prepend=frechet) / np.where(frechet > 0, frechet, np.inf)
-
-    shares, weights = record.variances.shares[None, :count], resamples.weights[None, is_kept]
-    yield collect(estimate.basis[None], radii[None], shares, [record.maps])
+    shares, weights = record.variances.shares[None, :count], resamples.weights[None, route.is_kept]
+    yield collect(estimate.basis[None], radii[None], shares, frame, [route.maps])
     # Shapes and angles have their own distance. A resample moves a share as it does on the sphere.
     angles = 2 * np.arcsin(np.sqrt(estimate.squared_chords(points, count).clip(0, 4)) / 2)
-    shift = shares - shares_on_sphere(weights @ angles**2 / weights.sum(), weights)
-    for piece in resamples.in_pieces(CACHED_ENTRIES // max(len(is_kept), width**2 // 16) + 1):
-        weights = piece[:, is_kept]
+    shift = shares - _shares_on_sphere(points, weights, weights @ angles**2 / weights.sum())
+    # The arrays of a piece stay in cache, and rows that move take room of their own.
+    n_numbers = width**2 if route.learner is None else unit_rows.size + frame.size
+    size, frames = CACHED_ENTRIES // max(len(route.is_kept), n_numbers // 16) + 1, frame
+    for piece in resamples.in_pieces(size):
+        weights, chains = piece[:, route.is_kept], [route.of_resample(each) for each in piece]
+        if route.learner is not None:
+            unit_rows = np.array([forward_through(chain, rows) for chain in chains])
+            frames = _extended(span, unit_rows)
+            points = sphere.normalize(unit_rows @ frames)
         stack = fit_stack(
             points, weights, rule, n_errors=count, pca_dim=model.pca_dim, precision=precision
         )
-        fits = [NestedSpheres(*each, count) for each in zip(stack.basis, stack.radii, strict=True)]
-        if width > 2 * MOST_MODES:
-            fits = [fit.truncate(count) for fit in fits]
-        shares = shift + shares_on_sphere(stack.squared_errors, weights)
-        yield collect(stack.basis, stack.radii, shares, [(*to_sphere, span, fit) for fit in fits])
+        shares = shift + _shares_on_sphere(points, weights, stack.squared_errors)
+        yield collect(stack.basis, stack.radii, shares, frames, chains)
 
 
-def _in_span(record: Record, rows: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return columns that span the unit rows, the fit's basis first, and the rows along them."""
+def _resample_rule(model: PNS, dim: int) -> Rule:
+    """Keep the kinds of the fit. But the default rule takes some small spheres by chance."""
+    record = record_of(model)
+    rule = Rule(_kinds(record, dim), dim, model.alpha, model.tol, model.max_iter, 0)
+    if isinstance(model.subsphere, str) and model.subsphere == "auto":
+        assert record.levels is not None
+        p_values = record.levels.evidence[:, EVIDENCE.index("p_likelihood_ratio")]
+        is_in_doubt = record.levels.is_small & (p_values > _BEYOND_DOUBT)
+        # The last level steps down from the 2-sphere.
+        rule.retest(2 + np.flatnonzero(is_in_doubt[::-1]))
+    return rule
+
+
+def _shares_on_sphere(points: np.ndarray, weights: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    frechet = mean_stack(points, weights).variance[:, None]
+    # Copies of one row leave only rounding to share out.
+    return -np.diff(errors, prepend=frechet) / np.where(frechet > LEAST_SPREAD**2, frechet, np.inf)
+
+
+def _span(record: Record, unit_rows: Any) -> np.ndarray:
+    """Return columns that span the unit rows, the fit's basis first."""
     assert record.levels is not None
-    points = forward_through(record.maps[:-1], rows)
     frame = record.nested_spheres.basis[:, : max(record.levels.n_filled, 2)]
-    if record.levels.left_out:
-        check_memory(32 * math.prod(points.shape), "The span of these rows", "Use fewer rows.")
-        dense = points.toarray() if sparse.issparse(points) else points
-        whole = np.linalg.qr(np.hstack([frame, dense.T]))[0]
-        frame = np.hstack([frame, whole[:, frame.shape[1] :]])
-    return frame, sphere.normalize(points @ frame)
+    if not record.levels.left_out:
+        return frame
+    check_memory(32 * math.prod(unit_rows.shape), "The span of these rows", "Use fewer rows.")
+    return _extended(frame, unit_rows.toarray() if sparse.issparse(unit_rows) else unit_rows)
 
 
-def host_rows(record: Record, X: Any) -> Any:
-    """Return the training rows as checked, flat float64 rows on the host. Sparse ones stay so."""
-    rows = record.geometry.read(X)
-    rows = rows if sparse.issparse(rows) else backend.to_host(rows)
-    return record.geometry.check(rows.astype(np.float64), 0)
+def _extended(frame: np.ndarray, unit_rows: np.ndarray) -> np.ndarray:
+    """Return the columns of a frame, then more that span the rows, for one data set or a stack."""
+    frames = np.broadcast_to(frame, (*unit_rows.shape[:-2], *frame.shape))
+    whole = np.linalg.qr(np.concatenate([frames, unit_rows.mT], axis=-1))[0]
+    whole[..., : frame.shape[1]] = frame
+    return whole
+
+
+def _in_frame(frame: np.ndarray, basis: np.ndarray, radii: np.ndarray, count: int) -> NestedSpheres:
+    """Return the leading components of a fit to coordinates in a frame, as a map of unit rows."""
+    fit = NestedSpheres(basis, radii, count).truncate(count)
+    return NestedSpheres(frame @ fit.basis, fit.radii, count)
 
 
 def _directions(basis: np.ndarray, point: np.ndarray) -> np.ndarray:
@@ -151,10 +187,11 @@ def _directions(basis: np.ndarray, point: np.ndarray) -> np.ndarray:
     return sphere.normalize(directions)
 
 
-def _looped(model: Any, X: Any, resamples: Resamples) -> Iterator[Refits]:
+def _looped(model: Any, source: Source, resamples: Resamples) -> Iterator[Refits]:
     """Call ``fit`` with each resample's weights, and with the choices of the fit to all rows."""
     record, copy = record_of(model), clone(model)
     geometry, count = record.geometry, count_modes(record)
+    route = source.route(resamples.weights)
     chosen = {name: value for name, value in record.chosen.items() if value is not None}
     held = chosen | {"n_components": count, "method": getattr(model, "method_", None)}
     held["robust"] = False
@@ -173,18 +210,21 @@ def _looped(model: Any, X: Any, resamples: Resamples) -> Iterator[Refits]:
         logs = backend.to_host(geometry.log(ends, mean[0]))
         return sphere.normalize(logs[:count] - logs[count:])
 
-    def collect(fit: Record) -> Refits:
+    def collect(fit: Record, chain: Maps) -> Refits:
         axes = modes_of(fit)
         cosines = np.vecdot(axes, modes)
         axes *= np.copysign(1, cosines)[:, None]
         shares = (
             fit.variances.shares[None, :count] if count else np.array([[fit.variances.frechet]])
         )
-        radii = np.empty((1, 0))
-        return Refits(mean_of(fit), shares, radii, axes[None], abs(cosines[None]), [fit.maps])
+        means, radii = backward_through(chain, mean_of(fit)), np.empty((1, 0))
+        return Refits(means, shares, radii, axes[None], abs(cosines[None]), [(*chain, *fit.maps)])
 
     mean = mean_of(record)
     modes = modes_of(record)
-    yield collect(record)
+    yield collect(record, route.maps)
     for (weights,) in resamples.in_pieces(1):
-        yield collect(record_of(copy.fit(X, sample_weight=weights + _TRACE * resamples.weights)))
+        chain = route.of_resample(weights)
+        adapted = source.adapted if route.learner is None else forward_through(chain, source.rows)
+        copy.fit(adapted, sample_weight=weights + _TRACE * resamples.weights)
+        yield collect(record_of(copy), chain)

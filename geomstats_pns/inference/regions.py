@@ -40,18 +40,37 @@ class Calibration:
         cut = special.stdtrit(self.degrees, (1 + self.confidence) / 2)
         return cut * math.sqrt(1 + 1 / self.degrees)
 
-    def intervals(self, values: np.ndarray) -> np.ndarray:
-        """Return the estimate, low and high of each column. The first row is the estimate.
+    def interval(self, values: np.ndarray) -> np.ndarray:
+        """Return the estimate, which is the first value, and its low and high.
 
-        They are bias-corrected percentile intervals, with Student's cut in place of the normal one.
+        They span the plain and the bias-corrected percentile intervals, at Student's cut. The
+        correction alone can push both ends past the last resample.
         """
-        estimates, draws = values[0], values[1:]
-        below = (np.sign(estimates - draws).sum(axis=0) / (len(draws) + 1) + 1) / 2
-        levels = special.ndtr(
-            2 * special.ndtri(below)[:, None] + [-self.student_cut, self.student_cut]
-        )
-        ends = [_quantile(*each) for each in zip(draws.T, levels, strict=True)]
-        return np.column_stack([estimates, np.reshape(ends, (-1, 2))])
+        estimate, draws = values[0], values[1:]
+        below = (np.sign(estimate - draws).sum() / (len(draws) + 1) + 1) / 2
+        levels = special.ndtr(self._widened(1, 2 * special.ndtri(below)))
+        return np.append(estimate, _quantile(draws, levels))
+
+    def share_intervals(self, shares: np.ndarray) -> np.ndarray:
+        """Return such a row for each column, by a normal law for ``arcsin(sqrt(share))``.
+
+        A resample has fewer distinct rows, which moves variance to its leading components. The
+        truth then lies beyond all the resamples, where percentiles cannot reach.
+        """
+        # A curve that fits worse than the mean has a share under zero. There the scale is linear.
+        inside = shares.clip(0, 1)
+        angles = np.arcsin(np.sqrt(inside)) + shares - inside
+        estimates, draws = angles[0], angles[1:]
+        ends = estimates + self._widened(draws.std(axis=0), estimates - draws.mean(axis=0))
+        inside = ends.clip(0, math.pi / 2)
+        low, high = np.sin(inside) ** 2 + ends - inside
+        least, most = shares.min(axis=0, initial=0), shares.max(axis=0, initial=1)
+        return np.column_stack([shares[0], np.maximum(low, least), np.minimum(high, most)])
+
+    def _widened(self, spreads: Any, corrections: np.ndarray) -> np.ndarray:
+        """Return both ends about zero. A correction for bias moves only the end it points to."""
+        reach = self.student_cut * spreads
+        return np.array([corrections.clip(max=0) - reach, corrections.clip(min=0) + reach])
 
     def band_widths(self, distances: np.ndarray) -> np.ndarray:
         """Return widths that hold a whole curve. ``distances`` is ``[n_resamples, ..., stops]``."""

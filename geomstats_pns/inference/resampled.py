@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
+from scipy import linalg, sparse
 
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Geometry
@@ -18,9 +18,11 @@ from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_thr
 from geomstats_pns.geometry.places import LatLonMap
 from geomstats_pns.geometry.procrustes import ShapeMap
 from geomstats_pns.geometry.tangent_frames import TangentSpace
-from geomstats_pns.inference.refits import Refits, host_rows, refit
+from geomstats_pns.inference.refits import Refits, refit
 from geomstats_pns.inference.regions import Calibration, Ellipsoid
 from geomstats_pns.inference.resamples import Resamples
+from geomstats_pns.inference.routes import Source
+from geomstats_pns.inference.series import count_independent
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.spaces.places import Places
@@ -33,7 +35,11 @@ MOST_TURN = 30.0
 _N_STOPS = 61
 # Short enough that the logarithm undoes it on any manifold.
 _SHORT_STEP = 0.01
-_MOST_ROWS_DRAWN, _MOST_ENTRIES_DRAWN = 5000, 2**22
+_MOST_ROWS_DRAWN, _MOST_ENTRIES = 5000, 2**22
+
+
+def _dense(rows: Any) -> np.ndarray:
+    return rows.toarray() if sparse.issparse(rows) else rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,24 +52,37 @@ class Resampled:
     """That of the user's rows."""
     adapter: tuple[FrozenMap, ...]
     """What takes those rows to the estimator's."""
-    rows: Any
-    """Some of the estimator's rows, for pictures."""
+    rows: np.ndarray
+    """Some of the user's flat rows, for pictures."""
     refits: Refits
     resamples: Resamples
     calibration: Calibration
+    n_independent: float | None
+    """If the rows or groups are a series, how many independent ones they are worth."""
 
     @classmethod
     def of(
-        cls, adapter: Any, model: Any, X: Any, resamples: Resamples, calibration: Calibration
+        cls, model: Any, source: Source, resamples: Resamples, calibration: Calibration
     ) -> "Resampled":
-        """Fit the resamples of ``X``, which has been through the adapter if there is one."""
-        record = record_of(model)
-        outer = Record(record.geometry) if adapter is None else record_of(adapter)
+        """Fit the resamples of the source's rows."""
+        geometry, refits = source.geometry, refit(model, source, resamples)
         (kept,) = resamples.weights.nonzero()
-        most = min(_MOST_ROWS_DRAWN, _MOST_ENTRIES_DRAWN // record.geometry.width + 2)
-        rows = host_rows(record, X)[kept[:: math.ceil(len(kept) / most)]]
-        refits = refit(model, X, resamples)
-        return cls(model, outer.geometry, outer.maps, rows, refits, resamples, calibration)
+        most = _MOST_ENTRIES // geometry.width + 2
+        drawn = source.checked(kept[:: math.ceil(len(kept) / min(most, _MOST_ROWS_DRAWN))])
+        logs = geometry.log(_dense(source.checked(kept[:most])), refits.means[0])
+        n_independent = count_independent(
+            backend.to_host(logs), resamples.units[kept[:most]], resamples.n_units
+        )
+        return cls(
+            model,
+            geometry,
+            source.maps,
+            _dense(drawn),
+            refits,
+            resamples,
+            calibration,
+            n_independent,
+        )
 
     @property
     def record(self) -> Record:
@@ -92,11 +111,13 @@ class Resampled:
         columns = {f"radius_{index}": values for index, values in enumerate(radii.T, 1)}
         if self.places is not None and self.has_poles:
             columns["radius_degrees"] = np.degrees(radii[:, 0])
-        name = "share_{}" if self.n_modes else "variance"
-        columns |= {name.format(index): values for index, values in enumerate(shares.T, 1)}
-        ends = self.calibration.intervals(np.column_stack(list(columns.values())))
-        index = pd.Index(list(columns), name="quantity")
-        return pd.DataFrame(ends, index, ["estimate", "low", "high"])
+        if not self.n_modes:
+            columns["variance"] = shares[:, 0]
+        ends = [self.calibration.interval(values) for values in columns.values()]
+        ends.append(self.calibration.share_intervals(shares[:, : self.n_modes]))
+        names = [*columns, *(f"share_{index + 1}" for index in range(self.n_modes))]
+        index = pd.Index(names, name="quantity")
+        return pd.DataFrame(np.vstack(ends), index, ["estimate", "low", "high"])
 
     @property
     def stability(self) -> pd.DataFrame:
@@ -106,10 +127,10 @@ class Resampled:
         index = pd.RangeIndex(1, self.n_modes + 1, name="component")
         return pd.DataFrame({"degrees": degrees, "is_stable": degrees <= MOST_TURN}, index)
 
-    @cached_property
+    @property
     def means(self) -> np.ndarray:
         """The mean of each fit, as one of the user's flat rows."""
-        return backward_through(self.adapter, self.refits.means)
+        return self.refits.means
 
     def logs(self, rows: np.ndarray) -> np.ndarray:
         """Return the logarithms of the user's flat rows at the estimated mean."""
@@ -148,16 +169,30 @@ class Resampled:
         """The mean's region, among :meth:`logs`."""
         return self.calibration.ellipsoid(self.logs(self.means[1:]))
 
+    def mean_offsets(self, point: Any) -> np.ndarray:
+        """Return where one of the user's points lies among :meth:`logs`."""
+        return self.logs(self.read_point(point)[None])
+
     def axis_ellipsoid(self, index: int) -> Ellipsoid:
         """Return an axis's region, among the logarithms at that axis."""
-        axes = self.refits.axes[:, index]
-        offsets, first = sphere.log(axes[1:], axes[0]), (*self.adapter, *self.record.maps)[0]
+        return self.calibration.ellipsoid(self._axis_logs(index, self.refits.axes[1:, index]))
+
+    def axis_offsets(self, index: int, axis: Any) -> np.ndarray:
+        """Return where the two ends of one of the user's axes lie among those logarithms."""
+        center = self.refits.axes[0, index]
+        ends = np.outer([1, -1], self.read_axis(axis, len(center)))
+        # The logarithm of the antipode has no direction.
+        return self._axis_logs(index, ends[~sphere.is_antipodal(ends, center, 1e-9)])
+
+    def _axis_logs(self, index: int, axes: np.ndarray) -> np.ndarray:
+        center, first = self.refits.axes[0, index], self.refits.maps[0][0]
+        offsets = sphere.log(axes, center)
         if self.has_poles and isinstance(first, ShapeMap):
             # Another sample of shapes has another pose, of which these resamples say nothing.
-            turns = ShapeMap(axes[0].reshape(first.mean.shape)).rigid_motions()
+            turns = ShapeMap(center.reshape(first.mean.shape)).rigid_motions()
             motions = linalg.orth(np.hstack([turns, self.record.posed(first.rigid_motions().T).T]))
             offsets -= offsets @ motions @ motions.T
-        return self.calibration.ellipsoid(offsets)
+        return offsets
 
     def column_of(self, component: Any) -> int:
         """Return the column of a component that the user counted from 1."""
@@ -171,12 +206,11 @@ class Resampled:
         ends = record.score_range
         ends = np.outer([-2, 2], record.score_spreads) if ends is None else ends
         low, high = ends * (np.arange(ends.shape[1]) == column)
-        stops = record.inverse(np.linspace(low, high, n_stops))
-        yield backward_through(self.adapter, stops)
-        for maps in self.refits.maps[1:]:
+        stops = backward_through(self.adapter, record.inverse(np.linspace(low, high, n_stops)))
+        for maps in self.refits.maps:
             scores = forward_through(maps, stops)
             scores *= np.arange(scores.shape[1]) == column
-            yield backward_through((*self.adapter, *maps), scores)
+            yield backward_through(maps, scores)
 
     def band(self, column: int) -> tuple[np.ndarray, np.ndarray]:
         """Return those stops, and the band's width at each."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from geomstats_pns.validation import read_labels
 
-_FEWEST_UNITS = 5
+FEWEST_UNITS = 5
 _QUIET_SECONDS = 3
 
 
@@ -34,9 +34,9 @@ class Resamples:
         labels = np.arange(n_rows) if groups is None else read_labels(groups, n_rows, "groups")
         units = np.zeros(n_rows, dtype=int)
         units[weights > 0], found = pd.factorize(labels[weights > 0])
-        if len(found) < _FEWEST_UNITS:
+        if len(found) < FEWEST_UNITS:
             raise ValueError(
-                f"The bootstrap draws whole {noun}, and needs at least {_FEWEST_UNITS} that "
+                f"The bootstrap draws whole {noun}, and needs at least {FEWEST_UNITS} that "
                 f"count; there are {len(found)}. Its intervals can be trusted from about 20."
             )
         return cls(count, rng, weights, units, noun)

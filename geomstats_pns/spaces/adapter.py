@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
@@ -9,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer, in_blocks
-from geomstats_pns.core.geometry import Geometry
+from geomstats_pns.core.geometry import Geometry, Learner
 
 
 class Adapter(MapTransformer):
@@ -84,6 +85,10 @@ class Adapter(MapTransformer):
                 self._read_new(X, need_names=False), self._record.feature_names
             )
             return float(geometry.mean(sample).variance)
+
+    def _learner(self, chart: Any, rows: np.ndarray) -> Learner | None:
+        """Return how the fitted map is learnt again, as :meth:`Geometry.learner` does."""
+        return self._record.geometry.learner(chart, rows)
 
     def _geometry_of(self, X: Any, sample_weight: Any) -> Geometry:
         """Return the geometry that a fit to ``X`` would have, and leave this adapter as it is."""

@@ -1,5 +1,6 @@
 """Axes, which are lines with no direction, to the sphere and back."""
 
+import math
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, Self
@@ -8,18 +9,24 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.geometry import Learner, Sample
 from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
-from geomstats_pns.fitting.rows import Block
+from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.axes import AxisMap, axis_dist, turn_toward
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.axis_mean import axis_mean
 from geomstats_pns.spaces.axis_sides import choose_side
 from geomstats_pns.spaces.sphere import MappedSphere
-from geomstats_pns.validation import as_rows, check_directions, check_memory
+from geomstats_pns.validation import (
+    as_rows,
+    check_directions,
+    check_ids,
+    check_memory,
+    check_weights,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +59,21 @@ class Axes(MappedSphere):
     def weighted(self, sample: Sample, weights: np.ndarray) -> Sample:
         """Return the sample turned to the side that suits the weighted rows."""
         return self.sided_for(sample.rows, weights)._resampled(sample.rows, weights)
+
+    def learner(self, chart: AxisMap, rows: np.ndarray) -> Learner | None:
+        """Choose the side again, unless the rows lie so close that every side turns them alike."""
+        points = chart.forward(rows)
+        if (points @ chart.side).min() > math.cos(math.pi / 4):
+            return None
+        span, coordinates = np.linalg.qr(points.T)
+        coordinates = backend.to_backend(coordinates.T)
+
+        def learn(weights: np.ndarray) -> AxisMap:
+            # A stack keeps rows of no weight, so whether they form a cone is judged on all.
+            side = span @ choose_side(Rows.stack(coordinates, weights))
+            return replace(chart, side=turn_toward(side, chart.side))
+
+        return learn
 
     def _resampled(self, rows: Array, weights: np.ndarray | None) -> Sample:
         sample = self.sample(rows)
@@ -99,7 +121,7 @@ class AxisToSphere(Adapter):
            [0. , 0.6, 0.8]])
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Choose the side that the axes are turned to.
 
         Parameters
@@ -108,11 +130,15 @@ class AxisToSphere(Adapter):
             A vector along each axis, of any length and either sign.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
         self : AxisToSphere
         """
         rows = as_rows(X, min_columns=2, lazy=True)
-        geometry = Axes(AxisMap(np.eye(1, rows.shape[1])[0])).sided_for(rows)
+        check_ids(X, sample_weight=sample_weight)
+        weights = check_weights(sample_weight, rows.shape[0])
+        geometry = Axes(AxisMap(np.eye(1, rows.shape[1])[0])).sided_for(rows, weights)
         return self._commit(X, Record(geometry, (geometry.chart,)))

@@ -26,6 +26,8 @@ from geomstats_pns.validation import (
     as_rows,
     check_choice,
     check_finite,
+    check_ids,
+    check_weights,
     column_names,
     is_frame,
     is_lazy,
@@ -133,7 +135,9 @@ def is_rotation_group(space: Any) -> bool:
     return type(getattr(space, "metric", group.metric)) is type(group.metric)
 
 
-def rotations_of(X: Any, shape: tuple[int, ...], scalar_first: bool = False) -> Rotations:
+def rotations_of(
+    X: Any, shape: tuple[int, ...], scalar_first: bool = False, sample_weight: Any = None
+) -> Rotations:
     """Return the geometry for training rotations that each have this shape."""
     chart: AxisMap = RotationMatrixMap(IDENTITY)
     if shape == (3,):
@@ -141,7 +145,8 @@ def rotations_of(X: Any, shape: tuple[int, ...], scalar_first: bool = False) -> 
     elif shape == (4,):
         chart = QuaternionMap(IDENTITY, scalar_first)
     geometry = Rotations(chart, shape)
-    return geometry.sided_for(geometry.read(X))
+    rows = geometry.read(X)
+    return geometry.sided_for(rows, check_weights(sample_weight, rows.shape[0]))
 
 
 class RotationToSphere(Adapter):
@@ -175,7 +180,7 @@ class RotationToSphere(Adapter):
         self.scalar_first = scalar_first
         self.rotvec = rotvec
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
         """Check the rotations, and choose the side that their quaternions are turned to.
 
         Parameters
@@ -185,6 +190,8 @@ class RotationToSphere(Adapter):
             ``Rotation`` is read as matrices.
         y : None
             Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out.
 
         Returns
         -------
@@ -202,7 +209,8 @@ class RotationToSphere(Adapter):
             )
         if shape == (4,):
             _check_scalar_place(column_names(X) or [], self.scalar_first)
-        geometry = rotations_of(array, shape, bool(self.scalar_first))
+        check_ids(X, sample_weight=sample_weight)
+        geometry = rotations_of(array, shape, bool(self.scalar_first), sample_weight)
         return self._commit(X, Record(geometry, (geometry.chart,)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

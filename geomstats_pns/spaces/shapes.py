@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
-from geomstats_pns.core.geometry import Geometry, Sample
+from geomstats_pns.core.geometry import Geometry, Learner, Sample
 from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
@@ -29,7 +29,6 @@ from geomstats_pns.geometry.procrustes import (
     ShapeMap,
     align,
     as_landmarks,
-    centred,
     kendall_dist,
     to_preshapes,
 )
@@ -42,6 +41,7 @@ from geomstats_pns.spaces.alignment import (
     principal_pose,
 )
 from geomstats_pns.spaces.landmarks import check_specimens, read_landmarks
+from geomstats_pns.spaces.size import measure_sizes
 from geomstats_pns.validation import check_choice, check_ids, check_integer, check_weights, warn
 
 
@@ -137,6 +137,21 @@ class Shapes(Geometry):
         pose = principal_pose(point, self.ambient_dim, self.reflect)
         mean = as_landmarks(point, self.ambient_dim) @ pose.T
         return ShapeMap(mean, pose, self.reflect, self.template)
+
+    def learner(self, chart: ShapeMap, rows: np.ndarray) -> Learner | None:
+        """Find the template of missing landmarks again. Aligning to another mean changes little."""
+        is_complete = ~missing_landmarks(rows, self.ambient_dim).any(1)
+        if is_complete.all():
+            return None
+        complete = backend.to_backend(rows[is_complete])
+
+        def learn(weights: np.ndarray) -> ShapeMap:
+            if not weights[is_complete].any():
+                return chart
+            preshapes = read_preshapes(complete, self.ambient_dim, weights[is_complete])
+            return replace(chart, template=self.fit_alignment(preshapes).mean)
+
+        return learn
 
     def centered(self, sample: Sample, point: np.ndarray) -> Sample:
         """Align the specimens to another shape, so that their logarithms there hold no rotation."""
@@ -261,6 +276,7 @@ class ShapeToSphere(Adapter):
         """Return the size that alignment takes out of each specimen, in the unit of ``X``.
 
         It is the root of the sum of squared distances from the landmarks to their centroid.
+        Like :func:`centroid_size`, it warns if the specimens were scaled already.
 
         Examples
         --------
@@ -269,11 +285,7 @@ class ShapeToSphere(Adapter):
         array([2., 8.])
         """
         shapes: Any = self._record.geometry
-
-        def sizes(block: Array, first_row: int) -> Array:
-            return backend.norms(centred(shapes.check(block, first_row), shapes.ambient_dim))
-
-        return in_blocks(sizes, self._read_new(X, need_names=False), None)
+        return measure_sizes(self._read_new(X, need_names=False), shapes.ambient_dim, shapes.check)
 
     def estimate_missing(self, X: Any) -> Array:
         """Return the specimens where they lie, with estimates in place of missing landmarks.

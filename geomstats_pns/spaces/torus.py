@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +10,13 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer
-from geomstats_pns.core.geometry import Geometry, Sample
+from geomstats_pns.core.geometry import Geometry, Learner, Sample
 from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import in_memory
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.geometry.circle import circle_mean, wrap
-from geomstats_pns.geometry.torus import WrappedMap, to_range, torus_dist
+from geomstats_pns.geometry.torus import TorusMap, WrappedMap, to_range, torus_dist
 from geomstats_pns.spaces import torus_charts, units
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.torus_charts import Angles, Chart, best_chart, keeps_angles
@@ -251,12 +251,29 @@ class TorusToSphere(AngleTransformer, Adapter):
         angles, precision = self._read_sample(X, sample_weight=sample_weight)
         dim = angles.rows.shape[1]
         count = check_integer("n_components", self.n_components, 1, dim)
-        rule = Rule(self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
-        if (chart := self._best_chart(angles, precision, count, rule)) is None:
+        if (chart := self._best_chart(angles, precision, count, self._trial_rule(dim))) is None:
             raise lost_angles(dim, "Use TorusPCA, which keeps every angle.")
         torus = Torus(chart.torus.period, chart.torus.middles, self.unit is not None)
         chosen = {"center": chart.center, "order": chart.order}
         return self._commit(X, Record(torus, (chart.torus,), chosen=chosen))
+
+    def _trial_rule(self, dim: int) -> Rule:
+        return Rule(self.subsphere, dim, 0.05, _TRIAL_TOL, _TRIAL_MAX_ITER, 0)
+
+    def _learner(self, chart: TorusMap, rows: np.ndarray) -> Learner:
+        """Centre the angles again. They keep their order, so that axes of the sphere compare."""
+        kinds = torus_charts.CENTERS if self.center == "auto" else (self.center,)
+        rule, order = self._trial_rule(chart.n_inputs), self._record.chosen["order"]
+
+        def learn(weights: np.ndarray) -> TorusMap:
+            angles, charts = Angles(backend.to_backend(rows), weights).take(weights > 0), []
+            for kind in kinds:
+                centers, _ = torus_charts.column_centers(angles, chart.period, kind)
+                charts.append(Chart(kind, order, replace(chart, centers=centers)))
+            sample = torus_charts.trial_rows(angles)
+            return best_chart(charts, sample, self.n_components, rule).torus
+
+        return learn
 
     def _geometry_of(self, X: Any, sample_weight: Any) -> Geometry:
         # The torus needs no map to the sphere, which is slow to choose and may lose angles.

@@ -1,4 +1,6 @@
 import math
+import pickle
+import re
 
 import geomstats.backend as gs
 import numpy as np
@@ -8,11 +10,12 @@ from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.nfold_manifold import NFoldManifold
 from geomstats.geometry.pre_shape import PreShapeSpace
 from geomstats.geometry.spd_matrices import SPDMatrices
-from scipy import sparse, stats
+from scipy import signal, sparse, stats
 from scipy.spatial.transform import Rotation
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.preprocessing import Normalizer, normalize
 
 from geomstats_pns import (
     PCA,
@@ -32,6 +35,7 @@ from geomstats_pns import (
     bootstrap,
 )
 from geomstats_pns.backend import to_host
+from geomstats_pns.inference.regions import Calibration
 from geomstats_pns.inference.resamples import Resamples
 from geomstats_pns.util import make_nested_spheres
 
@@ -321,3 +325,140 @@ def test_the_picture_of_a_circle_has_a_height():
     points = np.column_stack([np.cos(turns), np.sin(turns)])
     ax = bootstrap(FrechetMean(), points, 20).plot(ax=figure.subplots())
     assert ax.get_position().height > 0.5
+
+
+def said(result):
+    return " ".join(repr(result).split())
+
+
+def near_pole(offsets):
+    rows = np.column_stack([offsets, np.ones(len(offsets))])
+    return rows / np.linalg.norm(rows, axis=1)[:, None]
+
+
+def girdle(n_rows, width):
+    """Axes that reach the edge of any hemisphere."""
+    turn = 0.9 * noise(n_rows)
+    rows = np.column_stack([np.cos(turn), np.sin(turn), 0.1 * noise(n_rows, width - 2, seed=1)])
+    return rows / np.linalg.norm(rows, axis=1)[:, None]
+
+
+def boxes_with_gaps():
+    landmarks = boxes()
+    landmarks[::3, 2] = np.nan
+    return landmarks
+
+
+GREAT = PNS(n_components=1, subsphere="great")
+WIDE_ANGLES = noise(40, 2) * [1.6, 0.2]
+
+
+def mean_of(model):
+    adapter, last = model if hasattr(model, "steps") else (None, model)
+    point = last.estimate_ if isinstance(last, FrechetMean) else last.mean_
+    return to_host(point if adapter is None else adapter.inverse_transform(point[None])).ravel()
+
+
+@pytest.mark.parametrize(
+    ("model", "X"),
+    [
+        (clone(GREAT).set_params(space=AxisToSphere()), girdle(40, 3)),
+        (make_pipeline(AxisToSphere(), GREAT), girdle(12, 30)),
+        (make_pipeline(AxisToSphere(), FrechetMean()), girdle(40, 3)),
+        (clone(GREAT).set_params(space=RotationToSphere()), girdle(40, 4)),
+        (
+            make_pipeline(TorusToSphere("radians", center="gap", order="widest_last"), GREAT),
+            WIDE_ANGLES,
+        ),
+        (make_pipeline(TorusToSphere("radians", order="widest_last"), GREAT), WIDE_ANGLES),
+        (make_pipeline(TorusToSphere("radians", center="mean"), FrechetMean()), WIDE_ANGLES),
+        (clone(GREAT).set_params(space=ShapeToSphere(missing="estimate")), boxes_with_gaps()),
+    ],
+)
+def test_a_resample_learns_again_what_the_adapter_learnt(model, X):
+    resampled = bootstrap(model, X, 20)._resampled
+    (counts,) = Resamples.of(20, np.random.default_rng(0), np.ones(len(X)), None).in_pieces(20)
+    for found, weights in zip(resampled.means[1:7], counts, strict=False):
+        names = [f"{name}__sample_weight" for name in getattr(model, "named_steps", [])]
+        fit = clone(model).fit(X, **dict.fromkeys(names or ["sample_weight"], weights))
+        assert float(resampled.geometry.distance(mean_of(fit)[None], found[None])[0]) < 1e-4
+
+
+def test_axes_that_every_side_turns_alike_are_not_turned_again():
+    axes = near_pole(0.1 * noise(30, 2)) * np.sign(noise(30, 1, seed=1))
+    maps = bootstrap(PNS(AxisToSphere()), axes, 20)._resampled.refits.maps
+    assert all(each[0] is maps[0][0] for each in maps)
+
+
+def test_a_bend_that_the_default_rule_barely_found_may_be_none():
+    along = noise(100)
+    rows = near_pole(np.column_stack([0.3 * along, 0.03 * noise(100, seed=1) + 0.0075 * along**2]))
+    assert 0.01 < PNS().fit(rows).levels_["p_likelihood_ratio"].iloc[0] < 0.05
+    radii = bootstrap(PNS(), rows, 100)._resampled.refits.radii[:, 0]
+    assert radii[0] < math.pi / 2
+    assert 0.2 < np.mean(radii == math.pi / 2) < 0.6
+    given = bootstrap(PNS(subsphere="small"), rows, 100)._resampled.refits.radii
+    assert not (given == math.pi / 2).any()
+
+
+def test_shares_of_few_rows_in_many_dimensions_reach_past_the_resamples():
+    variances = 0.85 ** np.arange(14)
+    rows = near_pole(0.02 * noise(18, 14) * np.sqrt(variances))
+    shares = bootstrap(PNS(subsphere="great"), rows, 100).table.filter(like="share", axis=0)
+    truth = variances[:10] / variances.sum()
+    assert ((shares["low"] < shares["estimate"]) & (shares["estimate"] < shares["high"])).all()
+    assert ((shares["low"] < truth) & (truth < shares["high"])).sum() >= 9
+
+
+def test_a_radius_beyond_all_its_resamples_still_has_an_interval():
+    _, low, high = Calibration(0.95, 100).interval(np.append(2, np.linspace(0, 1, 99)))
+    assert low < 0.05
+    assert high == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*of the variance")
+def test_a_resample_of_copies_has_no_variance_to_share_out():
+    rows = near_pole(0.1 * noise(25, 2) * (np.arange(25) < 3)[:, None])
+    shares = bootstrap(PNS(), rows, 200)._resampled.refits.shares
+    assert (abs(shares.sum(axis=1)) < 1e-6).any()
+    assert abs(shares - 0.5).max() < 0.5 + 1e-6
+
+
+def test_a_time_series_is_named_with_blocks_that_widen_its_region():
+    rows = near_pole(signal.lfilter([1], [1, -0.8], 0.01 * noise(2000, 2), axis=0))
+    n_blocks = int(
+        re.search(r"groups=np.arange\(2000\)\*(\d+)//2000", repr(bootstrap(PNS(), rows, 20)))[1]
+    )
+    result = bootstrap(GREAT, rows, 100, groups=np.arange(2000) * n_blocks // 2000)
+    # The mean of such a series has the standard error of its steps over 1 - 0.8.
+    reach = math.sqrt(stats.chi2.ppf(0.95, 2)) * 0.01 / 0.2 / math.sqrt(2000)
+    assert result.mean_region.reach == pytest.approx(reach, rel=0.3)
+    assert "time series" not in said(result)
+    assert "Merge neighbouring" in said(bootstrap(GREAT, rows, 20, groups=np.arange(2000) // 2))
+
+
+def test_rows_that_are_only_sorted_by_class_are_no_time_series():
+    assert "time series" not in said(
+        bootstrap(PNS(Hypersphere(3)), normalize(load_iris().data), 20)
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "X"),
+    [(PNS(AxisToSphere()), girdle(30, 3)), (TangentPCA(PreShapeSpace(4, 2)), boxes())],
+)
+def test_results_pickle(model, X):
+    result = bootstrap(model, X, 20)
+    parts = result, result.mean_region, result.axis_region(), result.band()
+    loaded, mean, axis, band = pickle.loads(pickle.dumps(parts))
+    assert repr(loaded) == repr(result)
+    assert mean.contains(mean.center)
+    assert axis.contains(axis.center)
+    assert not mean.contains(to_host(band.points)[0])
+
+
+def test_groups_with_the_ids_of_the_rows_in_another_order_are_refused():
+    places = parallel()
+    groups = pd.Series(np.arange(60) // 3).iloc[::-1]
+    with pytest.raises(ValueError, match="same ids"):
+        bootstrap(make_pipeline(LatLonToSphere(), PNS()), places, groups=groups)
