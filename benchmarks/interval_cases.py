@@ -165,11 +165,11 @@ OTHER_CASES: dict[str, tuple[Any, Draw]] = {
     "shapes, then PNS": (make_pipeline(ShapeToSphere(), great()), varied_houses),
     "PNS of shapes with gaps": (great(ShapeToSphere(missing="estimate")), broken_houses),
     "PNS of either hand": (great(ShapeToSphere(reflect=True)), flat_triangles),
-    "torus in a given order, then PNS": (
+    "a given torus map, then PNS": (
         make_pipeline(torus(center="mean", order="widest_last"), great()),
         long_angles,
     ),
-    "torus, then FrechetMean": (make_pipeline(torus(center="mean"), FrechetMean()), long_angles),
+    "torus, then FrechetMean": (make_pipeline(torus(center="mean"), FrechetMean()), bent_angles),
     "TorusPCA arc": (TorusPCA(1), bent_angles),
     "TorusPCA cluster": (TorusPCA(1), long_angles),
 }
