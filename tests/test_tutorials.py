@@ -177,16 +177,17 @@ def test_12_wide_and_lazy_fits_find_the_phase(run):
     assert t.difference < 1e-6
 
 
-def test_13_treated_cells_differ_in_shape_as_far_as_they_do_in_size(run):
+def test_13_treated_cells_differ_in_shape_mostly_as_they_do_in_size(run):
     t = run(13)
-    assert (np.asarray(t.detector.predict(t.X)) == 1).all()
+    assert (np.asarray(t.detector.predict(t.X)) == -1).sum() == 1
     assert t.resampled.table.loc["share_1", "estimate"] == pytest.approx(1 / 3, abs=0.02)
     assert list(t.resampled.stability["is_stable"]) == [True, False, False]
-    assert t.test.pvalue < 0.01
-    size, treatment = t.allometry.table["pvalue"].iloc[:2]
-    assert size < 0.01
-    assert treatment > 0.05
-    assert t.accuracy["Always control"] + 0.15 < t.accuracy["Shape"] < t.accuracy["Size"]
+    assert (t.pairs.table["adjusted_pvalue"] < 0.05).all()
+    assert t.disparity.variances["cytd"] > 3 * t.disparity.variances["control"]
+    shares = [each.table["r_squared"]["treatment"] for each in (t.plain, t.allometry)]
+    assert_allclose(shares, [0.1, 0.02], atol=0.005)
+    assert list(t.at_one_size.table["adjusted_pvalue"] < 0.05) == [False, False, True]
+    assert t.paired.table["pvalue"]["glaucoma"] > 0.05
 
 
 def test_14_the_gesture_shows_in_two_spaces_and_plain_averages_leave_all_three(run):

@@ -2,30 +2,29 @@
 A morphometric study
 ====================
 
-**Does a drug change the shape of cancer cells?**
+**Do two drugs change the shape of cancer cells?**
 
-This tutorial goes through a whole study. It checks the specimens, describes how they vary, tests
-two groups, asks what part size plays, and tries a classifier.
+This tutorial goes through a whole study. It checks the specimens and describes how they vary. It
+then asks which groups differ, whether they differ in spread, and what part size plays. Last, it
+shows what changes when rows are not independent.
 
-geomstats ships the outlines of 650 bone cancer cells from mice. We take those of the line dlm8 that
-were left untreated, or given cytochalasin D, a drug that disturbs the skeleton of a cell.
+geomstats ships the outlines of 650 bone cancer cells from mice. We take those of the line dlm8.
+They were left untreated, or given one of two drugs that disturb the skeleton of a cell:
+cytochalasin D (``cytd``) or jasplakinolide (``jasp``).
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from geomstats.datasets.utils import load_cells
+from geomstats.datasets.utils import load_cells, load_optical_nerves
 from geomstats.geometry.pre_shape import PreShapeSpace
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
 
 import geomstats_pns as gp
 from geomstats_pns import plotting
 
 outlines, lines, treatments = load_cells()
 cells = pd.DataFrame({"line": lines, "treatment": treatments})
-cells = cells.query("line == 'dlm8' and treatment != 'jasp'")
+cells = cells.query("line == 'dlm8'")
 print(cells["treatment"].value_counts())
 
 # %%
@@ -69,7 +68,8 @@ for ax, row in zip(axes, [*order[:3], *order[-3:]], strict=True):
 plt.show()
 
 # %%
-# None is flagged. The least ordinary are real cells, thin or with long arms, and we keep them.
+# One of 258 is flagged, which is no more than chance would give. The least ordinary are real cells,
+# thin or with long arms, and we keep them.
 #
 # Modes, and how sure they are
 # ----------------------------
@@ -89,61 +89,84 @@ plt.show()
 #
 # Do the groups differ?
 # ---------------------
-# The treated cells are fewer and more varied, which can fool the default test. James's statistic
-# allows for that.
+# `anova` asks how much of the variance the treatment explains, and whether chance could do as much.
+# `pairwise` then says which groups differ. Judge the pairs by their adjusted p-values, which allow
+# for making three tests.
 
-test = gp.two_sample_test(X, cells["treatment"], space, statistic="james", n_resamples=999)
-print(test)
-plotting.plot_scores(model.fit(X), X, labels=cells["treatment"])
-plt.show()
+plain = gp.anova(X, "treatment", cells, space)
+pairs = plain.pairwise("treatment")
+print(plain, pairs, sep="\n\n")
 
 # %%
-# They do. Many untreated cells are round, and form a tight clump. Few treated cells are.
+# All three differ. Groups can also differ in how varied they are, which is called *disparity*.
+
+disparity = plain.disparity("treatment")
+print(disparity)
+
+# %%
+# Cells that were given ``cytd`` vary over three times as much as untreated ones. That does not spoil
+# the tests of the means, which allow each group its own spread.
 #
 # Is it only size?
 # ----------------
 # Shape often changes with size, which is called *allometry*. The treated cells cover much more of
-# the dish, so that could be all that we have seen. `anova` first gives size the credit for what it
-# can explain, and then asks whether the treatment adds anything.
+# the dish, so that could be all that we have seen. With both terms in the formula, each is credited
+# with what it adds to the other. Their order does not matter.
 
 cells["size"] = np.asarray(gp.centroid_size(X))
 print(cells.groupby("treatment")["size"].median().round())
 
-allometry = gp.anova(X, "log(size) + treatment", cells, space, n_resamples=999)
-print(allometry)
+allometry = gp.anova(X, "log(size) + treatment", cells, space)
+at_one_size = allometry.pairwise("treatment")
+print(allometry, at_one_size, sep="\n\n")
 allometry.plot_term("log(size)", edges="outline")
 plt.show()
 
 # %%
-# Small cells are round, and large ones are drawn out. Beyond that, we find no effect of the
-# treatment. This does not clear the drug, which may well be what made the cells large. It says that
-# the change of shape goes hand in hand with the change of size.
+# Within a treatment, small cells are round and large ones are drawn out. Beyond size, the treatment
+# explains 2% of the variance, where alone it explained 10%. At one size the two drugs still differ,
+# but we can no longer tell either from the control. This does not clear the drugs, which may well be
+# what made the cells large.
 #
-# A classifier
-# ------------
-# Can we tell from one cell whether it was treated? A linear classifier cannot use the first PNS
-# score, whose two ends are the same place, so we take tangent PCA. It sits inside the pipeline, so
-# that it too never sees the cells that it is tested on.
+# `adjusted` gives the shape that each cell would have at the usual size. Any other method can take
+# these shapes.
 
-y = cells["treatment"].to_numpy()
-by_shape = make_pipeline(gp.TangentPCA(space, n_components=8), LinearDiscriminantAnalysis())
-accuracy = {
-    "Always control": np.mean(y == "control"),
-    "Shape": cross_val_score(by_shape, X, y).mean(),
-    "Size": cross_val_score(LinearDiscriminantAnalysis(), np.log(cells[["size"]]), y).mean(),
-}
-print({name: f"{share:.0%}" for name, share in accuracy.items()})
+adjusted = allometry.adjusted("log(size)")
+
+_, axes = plt.subplots(1, 2, figsize=(10, 4), layout="constrained", sharex=True, sharey=True)
+components = gp.TangentPCA(space, n_components=2).fit(X)
+for ax, title, shapes in zip(axes, ["As measured", "At one size"], [X, adjusted], strict=True):
+    plotting.plot_scores(components, shapes, labels=cells["treatment"], ax=ax).set_title(title)
+plt.show()
 
 # %%
-# Shape does much better than a guess, but size alone does better still.
+# The groups move onto one another, and the wider spread of ``cytd`` remains.
 #
-# One caution belongs in the report. Every test here takes the cells to be independent. Cells from
-# one dish are not quite that, and the data do not say which dish each came from.
+# When rows belong together
+# -------------------------
+# Every test so far took the cells to be independent. Cells from one dish are not quite that. These
+# data do not say which dish each came from, and that caution belongs in the report.
+#
+# Where you know, pass it as ``groups``. Here are the optic nerve heads of 11 monkeys, each with
+# glaucoma in one eye. The two eyes of a monkey are compared with each other, and the evidence is
+# counted in monkeys.
+
+nerves, glaucoma, monkey = load_optical_nerves()
+eyes = {"glaucoma": glaucoma, "monkey": monkey}
+paired = gp.anova(nerves, "glaucoma", eyes, PreShapeSpace(5, 3), groups="monkey")
+print(paired)
+
+# %%
+# Eleven monkeys show no more change of shape than chance could give. The same ``groups`` serves for
+# dishes within treatments, and for specimens that were digitised twice. The guide to
+# :doc:`testing groups </groups>` lists the designs.
 
 # %%
 # Exercises
 # ---------
 # 1. Spoil ten cells with ``X[:10, 3] = -999``, a common code for a missing landmark. Does the
 #    detector find them? What share does the first mode have now, with and without ``robust=True``?
-# 2. Take the cells of both lines that were given ``jasp``, and compare the two lines. Does their
-#    difference in shape remain once size is allowed for?
+# 2. Does shape change with size in the same way under each treatment? Try
+#    ``"log(size) * treatment"``, and draw its last term.
+# 3. Copy every cell five times, as if it had been digitised again, and test the pairs at one size.
+#    What do you find now? Which ``groups`` puts that right?

@@ -9,7 +9,7 @@ from geomstats_pns.fitting.stacks import Stack, fit_stack
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.inference.statistics import Statistic
+from geomstats_pns.inference.statistics import NamedStatistic
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL
@@ -22,7 +22,7 @@ _FEWEST_ROWS = 4
 _NO_ERROR = 1e-10
 
 
-def pns_statistic(tangent: TangentSample, n_smaller: int) -> Statistic:
+def pns_statistic(tangent: TangentSample, n_smaller: int) -> NamedStatistic:
     """Set a PNS fit to each group against one fit to all rows.
 
     The statistic is the likelihood ratio for Gaussian noise with one variance along the circle and
@@ -60,7 +60,7 @@ def pns_statistic(tangent: TangentSample, n_smaller: int) -> Statistic:
         "This statistic compares the groups' principal circles and PNS means, within the first "
         f"{dim} PNS component{'s' * (dim > 1)} of all rows."
     )
-    return Statistic("PNS statistic", of, 4 * n_rows * (dim + 1), (note,))
+    return NamedStatistic(of, 4 * n_rows * (dim + 1), "PNS statistic", (note,))
 
 
 def _on_nested_sphere(tangent: TangentSample, dim: int) -> tuple[np.ndarray, list[str]]:

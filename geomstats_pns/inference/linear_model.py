@@ -1,31 +1,30 @@
-"""Analysis of variance in the tangent space, by permutation of residuals."""
+"""Analysis of variance in the tangent space."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
-from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.inference import anova_report, pairs
 from geomstats_pns.inference.design import Design
-from geomstats_pns.inference.permutations import (
-    LEVEL,
-    UNEVEN,
-    null_distribution,
-    p_value,
-    ratio,
-    too_few_permutations,
-)
+from geomstats_pns.inference.effects import Effect, settings, stops
+from geomstats_pns.inference.hypothesis import f_ratio
+from geomstats_pns.inference.outcome import Outcome, doubts
+from geomstats_pns.inference.pairs import Disparity, Pairwise
+from geomstats_pns.inference.permutations import LEVEL, Draws
+from geomstats_pns.inference.spans import residuals
 from geomstats_pns.inference.tangent import TangentSample
-from geomstats_pns.learning.report import Report, formatted
-from geomstats_pns.validation import as_generator, check_integer
+from geomstats_pns.learning.report import Report, Reported
+from geomstats_pns.validation import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LAST_ROWS = ("Residual", "Total")
+_N_STOPS = 25
 
 
 def anova(
@@ -34,14 +33,16 @@ def anova(
     data: Any,
     space: Any = None,
     *,
+    groups: Any = None,
+    sums: str = "marginal",
     n_resamples: int = 9999,
     random_state: Any = 0,
 ) -> "Anova":
     """Share out the variance of the rows among the terms of a formula, and test each term.
 
     A linear model is fitted in the tangent space at the mean; for shapes this is Procrustes ANOVA.
-    A term's sum of squares is what it adds to the terms before it. Its p-value comes from
-    permuting the residuals of the model without it (Freedman and Lane 1983).
+    Each p-value comes from flipping the signs of the residuals of the model without that term, so
+    the rows need not be equally spread.
 
     Parameters
     ----------
@@ -54,15 +55,23 @@ def anova(
         The formula's variables, with a value for each row of ``X``, in the same order.
     space : manifold or adapter, optional
         Where the data lie. Without it, rows of any length are read as directions.
+    groups : str or array-like, shape=[n_samples], optional
+        What each row was measured on, such as its subject: a name in ``data``, or a label for each
+        row. Terms may vary within groups or between them. Without it, rows are independent, except
+        that a term is tested over any factor that the formula nests in it.
+    sums : {"marginal", "sequential"}, default="marginal"
+        A term is credited with what it adds to all terms that do not contain it, or to the terms
+        that are written before it.
     n_resamples : int, default=9999
-        How many permutations. The least p-value is ``1 / (1 + n_resamples)``.
+        How many times to flip. The least p-value is ``1 / (1 + n_resamples)``.
     random_state : int, Generator, RandomState or None, default=0
-        Seeds the permutations.
+        Seeds the resamples.
 
     Returns
     -------
     result : Anova
-        Prints as a table with a verdict, and has ``table``, ``plot()`` and ``plot_term(term)``.
+        Prints as a table with a verdict, and has ``table``, ``plot()`` and, for each term,
+        ``pairwise``, ``disparity``, ``adjusted``, ``predict`` and ``plot_term``.
 
     Examples
     --------
@@ -70,86 +79,41 @@ def anova(
     >>> from geomstats.geometry.pre_shape import PreShapeSpace
     >>> nerves, glaucoma, monkey = load_optical_nerves()
     >>> data = {"glaucoma": glaucoma, "monkey": monkey}
-    >>> anova(nerves, "C(monkey) + glaucoma", data, PreShapeSpace(5, 3)).table["df"].to_dict()
-    {'C(monkey)': 10, 'glaucoma': 1, 'Residual': 10, 'Total': 21}
+    >>> result = anova(nerves, "glaucoma", data, PreShapeSpace(5, 3), groups="monkey")
+    >>> result.table["df"].to_dict()
+    {'glaucoma': 1, 'Residual': 20, 'Total': 21}
     """
-    n_resamples, rng = check_integer("n_resamples", n_resamples, 1), as_generator(random_state)
-    tangent = TangentSample.read(X, space)
+    check_choice("sums", sums, ("marginal", "sequential"))
+    draws, tangent = Draws.read(n_resamples, random_state), TangentSample.read(X, space)
     coordinates, n_rows = tangent.coordinates, len(tangent.coordinates)
-    design = Design.read(formula, data, n_rows)
+    design = Design.read(formula, data, groups, sums == "marginal", X, n_rows)
     if name := next((each for each in _LAST_ROWS if each in design.terms), None):
         raise ValueError(f"{name} names a row of the table, so write this term as I({name}).")
-    bases = [term.basis for term in design.terms.values()]
-    degrees = np.array([basis.shape[1] for basis in bases])
+    hypotheses = {name: design.hypothesis(term) for name, term in design.terms.items()}
 
-    f_ratios, order = _f_ratios(coordinates, bases), np.arange(n_rows)
-    observed = f_ratios(order[None])[0]
-    n_entries = degrees.sum() * (n_rows + 3 * coordinates.shape[1])
-    null = null_distribution(f_ratios, order, n_resamples, n_entries, rng)
-
-    explained = [np.square(basis.T @ coordinates).sum() for basis in bases]
-    total = np.square(coordinates).sum()
-    squares = np.array([*explained, max(total - sum(explained), 0), total])
-    columns = {
-        "df": [*degrees, n_rows - 1 - degrees.sum(), n_rows - 1],
-        "sum_sq": squares,
-        "r_squared": squares / total,
-        "F": [*observed, np.nan, np.nan],
-        "pvalue": [*p_value(observed, null), np.nan, np.nan],
-    }
-    table = pd.DataFrame(columns, pd.Index([*design.terms, *_LAST_ROWS], name="term"))
-    notes = (*_doubts(coordinates, design), *too_few_permutations(n_resamples))
-    return Anova(table, null, notes, tangent, design)
-
-
-def _doubts(coordinates: np.ndarray, design: Design) -> tuple[str, ...]:
-    """Name the terms that rest on rows with larger residuals than the others have."""
-    basis = np.hstack([term.basis for term in design.terms.values()])
-    squares = backend.squared_norms(coordinates - basis @ (basis.T @ coordinates))
-    freedoms = 1 - 1 / len(basis) - backend.squared_norms(basis)
-    leverages = {name: backend.squared_norms(term.basis) for name, term in design.terms.items()}
-    return tuple(
-        f"The rows that weigh most in {name} are also the most spread, so its p-value may be too "
-        "small."
-        for name, leverage in leverages.items()
-        if (leverage @ squares) * freedoms.sum() > UNEVEN * (leverage @ freedoms) * squares.sum()
+    total, left = (
+        np.square(coordinates).sum(),
+        np.square(residuals(coordinates, design.basis)).sum(),
     )
-
-
-def _f_ratios(
-    coordinates: np.ndarray, bases: list[np.ndarray]
-) -> Callable[[np.ndarray], np.ndarray]:
-    """Return the function from orders of the rows to each term's F.
-
-    Without a term, the residuals are those of the whole model plus that term's effect. To permute
-    the design comes to the same as to permute these, and then one product serves every term.
-    """
-    basis = np.hstack(bases)
-    (n_rows, rank), width = basis.shape, coordinates.shape[1]
-    effects = basis.T @ coordinates
-    residuals = coordinates - basis @ effects
-    left, both = np.square(residuals).sum(), np.hstack([residuals, basis])
-    ends = np.cumsum([each.shape[1] for each in bases])
-    parts = [slice(end - each.shape[1], end) for end, each in zip(ends, bases, strict=True)]
-    rows = np.ascontiguousarray(basis.T)
-
-    def f_ratios(orders: np.ndarray) -> np.ndarray:
-        products = rows.take(orders, axis=1).reshape(-1, n_rows) @ both
-        of_residuals, of_basis = products[:, :width], products[:, width:]
-        ratios = []
-        for part in parts:
-            fitted = of_residuals + of_basis[:, part] @ effects[part]
-            squares = np.square(fitted).sum(axis=1).reshape(rank, -1)
-            own, total = squares[part].sum(axis=0), left + np.square(effects[part]).sum()
-            scale = (n_rows - 1 - rank) / (part.stop - part.start)
-            ratios.append(scale * ratio(own, total - (squares.sum(axis=0) - own)))
-        return np.transpose(ratios)
-
-    return f_ratios
+    degrees_left = n_rows - 1 - design.basis.shape[1]
+    rows, outcomes, nulls = {}, {}, []
+    for name, hypothesis in hypotheses.items():
+        outcome = hypothesis.test(coordinates, draws, design.terms[name].cells.sizes)
+        squares = hypothesis.sum_of_squares(coordinates)
+        observed = f_ratio(squares, hypothesis.degrees, left, degrees_left)
+        rows[name] = [hypothesis.degrees, squares, squares / total, observed, outcome.pvalue]
+        outcomes[name] = outcome
+        nulls.append(outcome.null_beside(observed))
+    rows["Residual"] = [degrees_left, left, left / total, np.nan, np.nan]
+    rows["Total"] = [n_rows - 1, total, 1, np.nan, np.nan]
+    columns = ["df", "sum_sq", "r_squared", "F", "pvalue"]
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="term"), columns)
+    notes = (*anova_report.design_notes(design), *doubts(outcomes), *draws.notes)
+    return Anova(table, np.column_stack(nulls), notes, tangent, design, draws, outcomes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Anova:
+class Anova(Reported):
     """The result of :func:`anova`. Print it, or leave it as a notebook cell's value.
 
     Attributes
@@ -158,7 +122,7 @@ class Anova:
         A row for each term, then ``"Residual"`` and ``"Total"``. The columns are ``df``,
         ``sum_sq``, ``r_squared``, ``F`` and ``pvalue``.
     null_distribution : array, shape=[n_resamples, n_terms]
-        Each term's F for each permutation.
+        Each term's F for each resample.
     notes : tuple of str
         Reasons to read a p-value with care.
 
@@ -176,17 +140,75 @@ class Anova:
     notes: tuple[str, ...]
     _tangent: TangentSample
     _design: Design
+    _draws: Draws
+    _outcomes: dict[str, Outcome]
 
     def predict(self, term: str) -> dict[str, Array]:
         """Return the points that a term predicts, each like a row of the data.
 
-        There is one for each group, or for the least and the greatest value of a quantity. An
-        interaction includes its main effects. Earlier terms are held at their means.
+        There is one for each group, or for the least and the greatest value of a quantity. They
+        come from the whole model, with the other variables at their means. An interaction includes
+        its main effects.
         """
-        weights, _ = self._design.predictions(term)
-        points = self._tangent.points(np.array(list(weights.values())))
-        restored = backend.to_backend(self._tangent.sample.geometry.restore(points))
-        return dict(zip(weights, restored, strict=True))
+        chosen = self._design.term(term)
+        rows = settings(chosen)
+        effect = Effect.predicted(self._design, chosen, np.array(list(rows.values())))
+        points = self._tangent.like_data(self._tangent.points(effect.weights))
+        return dict(zip(rows, points, strict=True))
+
+    def pairwise(self, term: str) -> Pairwise:
+        """Test which of a term's groups differ, with the other variables at their means.
+
+        Parameters
+        ----------
+        term : str
+            A term of groups, or an interaction of such terms, from the index of ``table``.
+
+        Returns
+        -------
+        result : Pairwise
+            Its ``table`` has the ``distance``, ``pvalue`` and ``adjusted_pvalue`` of each pair.
+        """
+        return pairs.pairwise(self._tangent, self._design, self._design.term(term), self._draws)
+
+    def disparity(self, term: str) -> Disparity:
+        """Test whether a term's groups differ in their spread round what the model predicts.
+
+        Parameters
+        ----------
+        term : str
+            As in :meth:`pairwise`.
+
+        Returns
+        -------
+        result : Disparity
+            It has the ``variances``, a ``pvalue`` for all being equal, and a ``table`` of pairs.
+        """
+        return pairs.disparity(self._tangent, self._design, self._design.term(term), self._draws)
+
+    def adjusted(self, term: str) -> Array:
+        """Return the rows with a term's effect taken out, such as shapes at one size.
+
+        Each row moves to where the model would put it with the term's variables at their means.
+        It keeps its residual and the effects of its other variables.
+
+        Parameters
+        ----------
+        term : str
+            A name from the index of ``table``.
+
+        Returns
+        -------
+        rows : array or DataFrame, shape=[n_samples, ...]
+            Like the data, with the names of a frame. Shapes are aligned, centred and of unit size.
+        """
+        effect = Effect.in_each_row(self._design, self._design.term(term))
+        rows, header = (
+            self._tangent.rows_less(effect.contrasts, effect.estimator),
+            self._tangent.header,
+        )
+        # The names of columns say how to read them, so a frame stays one.
+        return self._tangent.like_data(rows) if header is None else pd.DataFrame(rows, **header)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw each term's share of the variance, with its p-value."""
@@ -198,6 +220,8 @@ class Anova:
         self, term: str, *, magnify: float = 1, edges: Any = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw what a term predicts: shapes, or for other data, marks among the rows.
+
+        A quantity is drawn as a path, on a scale of colours.
 
         Parameters
         ----------
@@ -214,41 +238,25 @@ class Anova:
         -------
         ax : Axes
         """
-        weights, nearest = self._design.predictions(term)
-        title = f"Predicted by {term}"
-        return self._tangent.plot_predictions(weights, nearest, title, magnify, edges, ax)
+        design, title = self._design, f"Predicted by {term}"
+        chosen = design.term(term)
+        if len(chosen.quantities) == 1:
+            paths = stops(chosen, _N_STOPS)
+            weights = Effect.predicted(design, chosen, np.concatenate(paths)).weights
+            return self._tangent.plot_trend(weights, paths, chosen, title, magnify, edges, ax)
+        rows = settings(chosen)
+        effect = Effect.predicted(design, chosen, np.arange(design.n_rows))
+        shown = replace(effect, contrasts=effect.contrasts[list(rows.values())])
+        nearest = cdist(effect.contrasts, shown.contrasts).argmin(axis=1)
+        means = dict(zip(rows, shown.weights, strict=True))
+        return self._tangent.plot_predictions(means, nearest, title, magnify, edges, ax)
 
-    def __repr__(self) -> str:
-        return repr(self._report())
-
-    def _repr_html_(self) -> str:
-        return self._report()._repr_html_()
-
-    def _report(self) -> Report:
-        specs = {"df": "d", "sum_sq": "#.4g", "r_squared": ".1%", "F": "#.4g", "pvalue": ".2g"}
-        shown = {name: formatted(self.table[name], spec) for name, spec in specs.items()}
-        title = (
-            f"Analysis of variance of {len(self._design.data)} rows, by "
-            f"{len(self.null_distribution):,} permutations"
-        )
-        table = pd.DataFrame({"term": list(self.table.index), **shown})
-        return Report(title, [table, " ".join(self._sentences()), *self.notes])
-
-    def _sentences(self) -> list[str]:
-        terms, sentences = self.table.iloc[:-2], []
-        for verdict, chosen in [
-            (
-                "More of the variance than chance would give is explained by",
-                terms["pvalue"] <= LEVEL,
-            ),
-            ("No more than chance could give is explained by", terms["pvalue"] > LEVEL),
-        ]:
-            shares = [f"{name} ({share:.1%})" for name, share in terms["r_squared"][chosen].items()]
-            if shares:
-                sentences.append(f"{verdict} {', '.join(shares)}.")
-        if len(terms) > 1:
-            sentences.append("Each term is credited only with what it adds to those above it.")
-        for name, values in self._design.data.select_dtypes("number").items():
-            if values.nunique() > 2 and not (values % 1).any():
-                sentences.append(f"{name} is read as a quantity; for groups, write C({name}).")
-        return sentences
+    def summary(self) -> Report:
+        """Return the printed table, with what it means."""
+        table, outcomes, design = self.table, self._outcomes, self._design
+        title = f"Analysis of variance of {design.n_rows} rows, by {self._draws.count:,} resamples"
+        parts = [
+            anova_report.shown(table, outcomes),
+            anova_report.findings(table, outcomes, design),
+        ]
+        return Report(title, [*parts, *self.notes])

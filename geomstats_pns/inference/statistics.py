@@ -3,45 +3,32 @@
 A labelling is a row of zeros and ones that marks the first group. Coordinates are centred.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from geomstats_pns.inference.permutations import ratio
+from geomstats_pns.inference.permutations import Statistic, ratio
 
 # Added to whitened covariances, which are singular where the groups separate without any spread.
 _RIDGE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Statistic:
-    """A function of labellings, which needs ``n_entries`` numbers of memory for each."""
+class NamedStatistic(Statistic):
+    """A function of labellings, and what its user should know."""
 
     name: str
-    of: Callable[[np.ndarray], np.ndarray]
-    n_entries: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
 
 
-def between_squares(labellings: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+def _between_squares(labellings: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
     """Return the sum of squares between the groups, ``|d|^2 / (1/n1 + 1/n2)``."""
     n_rows, n_first = len(coordinates), labellings[0].sum()
     sums = labellings @ coordinates
     return np.einsum("ij,ij->i", sums, sums) * n_rows / (n_first * (n_rows - n_first))
 
 
-def goodall(coordinates: np.ndarray) -> Statistic:
-    """Set the squared distance between the means against the squares within the groups."""
-    n_rows, total = len(coordinates), np.square(coordinates).sum()
-
-    def of(labellings: np.ndarray) -> np.ndarray:
-        return (n_rows - 2) * ratio(between_squares(labellings, coordinates), total)
-
-    return Statistic("Goodall's F", of, n_rows)
-
-
-def hotelling(coordinates: np.ndarray) -> Statistic:
+def hotelling(coordinates: np.ndarray) -> NamedStatistic:
     """Measure the difference by the pooled covariance.
 
     No labelling changes the total scatter, and the scatter within groups differs from it by a
@@ -51,12 +38,12 @@ def hotelling(coordinates: np.ndarray) -> Statistic:
     n_rows, dim = white.shape
 
     def of(labellings: np.ndarray) -> np.ndarray:
-        return (n_rows - dim - 1) / dim * ratio(between_squares(labellings, white), 1.0)
+        return (n_rows - dim - 1) / dim * ratio(_between_squares(labellings, white), 1.0)
 
-    return Statistic("Hotelling's F", of, n_rows, notes)
+    return NamedStatistic(of, n_rows, "Hotelling's F", notes)
 
 
-def james(coordinates: np.ndarray) -> Statistic:
+def james(coordinates: np.ndarray) -> NamedStatistic:
     """Measure the difference by each group's own covariance."""
     white, notes = _whitened(coordinates)
     n_rows, dim = white.shape
@@ -73,7 +60,7 @@ def james(coordinates: np.ndarray) -> Statistic:
         difference = sums * (1 / n_1 + 1 / n_2)
         return (difference * np.linalg.solve(first + second, difference)).sum(axis=(1, 2))
 
-    return Statistic("James's T²", of, (n_rows + 4 * dim) * dim, notes)
+    return NamedStatistic(of, (n_rows + 4 * dim) * dim, "James's T²", notes)
 
 
 def _whitened(coordinates: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -1,6 +1,5 @@
-"""Whether two groups have the same mean, by permutation."""
+"""Whether two groups have the same mean."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,33 +11,20 @@ from geomstats_pns.backend import Array
 from geomstats_pns.inference import statistics
 from geomstats_pns.inference.circles import pns_statistic
 from geomstats_pns.inference.distances import written
-from geomstats_pns.inference.permutations import (
-    LEVEL,
-    UNEVEN,
-    null_distribution,
-    p_value,
-    too_few_permutations,
-)
+from geomstats_pns.inference.groups import Groups
+from geomstats_pns.inference.hypothesis import Hypothesis, f_ratio
+from geomstats_pns.inference.outcome import Outcome, doubts
+from geomstats_pns.inference.permutations import LEVEL, Draws
+from geomstats_pns.inference.spans import residuals, span, standardise
 from geomstats_pns.inference.tangent import TangentSample
-from geomstats_pns.learning.report import Report
-from geomstats_pns.validation import (
-    abridged,
-    as_generator,
-    check_choice,
-    check_integer,
-    read_labels,
-)
+from geomstats_pns.learning.report import Report, Reported
+from geomstats_pns.validation import abridged, check_choice, check_ids, read_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TANGENT_STATISTICS = {
-    "goodall": statistics.goodall,
-    "hotelling": statistics.hotelling,
-    "james": statistics.james,
-}
-# With fewer rows in a group for each dimension, James's statistic is as far off as the others.
-_ROWS_PER_DIMENSION = 3
+# Past this ratio of a difference's true variance to its variance under shuffling, p is off.
+_UNEVEN = 1.25
 
 
 def two_sample_test(
@@ -47,12 +33,14 @@ def two_sample_test(
     space: Any = None,
     *,
     statistic: str = "goodall",
+    groups: Any = None,
     n_resamples: int = 9999,
     random_state: Any = 0,
 ) -> "TwoSampleTest":
-    """Test whether two groups differ in their mean, by shuffling their labels.
+    """Test whether two groups differ in their mean.
 
-    The rows must be independent. For pairs or blocks, and for more groups, use :func:`anova`.
+    The default test flips the signs of residuals, so the two need not be equally spread. For more
+    than two, or to allow for other variables, use :func:`anova`.
 
     Parameters
     ----------
@@ -66,11 +54,15 @@ def two_sample_test(
         ``"goodall"`` weighs all directions alike, and works with few rows. ``"hotelling"`` weighs
         them by the pooled covariance, and ``"james"`` by each group's own. These three work in the
         tangent space at the mean of all rows. ``"pns"`` is for data along an arc: it compares
-        the groups' principal circles and PNS means.
+        the groups' principal circles and PNS means. All but ``"goodall"`` shuffle the labels,
+        which assumes independent rows of even spread.
+    groups : array-like, shape=[n_samples], optional
+        A label for each row, such as the animal that it was measured on. If animals have rows under
+        both ``labels``, this is the paired test. Only ``"goodall"`` takes it.
     n_resamples : int, default=9999
-        How many times to shuffle. The least p-value is ``1 / (1 + n_resamples)``.
+        How many times to flip or shuffle. The least p-value is ``1 / (1 + n_resamples)``.
     random_state : int, Generator, RandomState or None, default=0
-        Seeds the shuffles.
+        Seeds the resamples.
 
     Returns
     -------
@@ -84,46 +76,65 @@ def two_sample_test(
     >>> two_sample_test(points, points[:, 0] > points[:, 0].mean()).pvalue
     0.0001
     """
-    check_choice("statistic", statistic, (*_TANGENT_STATISTICS, "pns"))
-    n_resamples, rng = check_integer("n_resamples", n_resamples, 1), as_generator(random_state)
+    check_choice("statistic", statistic, ("goodall", "hotelling", "james", "pns"))
+    if groups is not None and statistic != "goodall":
+        raise ValueError(
+            f'statistic="{statistic}" shuffles single rows, so it cannot keep groups together. '
+            'Use statistic="goodall".'
+        )
+    draws = Draws.read(n_resamples, random_state)
+    check_ids(X, labels=labels, groups=groups)
     tangent = TangentSample.read(X, space)
-    codes, names = _read_groups(labels, len(tangent.coordinates))
-    if statistic == "pns":
-        chosen = pns_statistic(tangent, np.bincount(codes).min())
-    else:
-        chosen = _TANGENT_STATISTICS[statistic](tangent.coordinates)
-    labelling = (codes == codes[0]).astype(np.float64)
-    observed = chosen.of(labelling[None])[0]
-    null = null_distribution(chosen.of, labelling, n_resamples, chosen.n_entries, rng)
+    coordinates, n_rows = tangent.coordinates, len(tangent.coordinates)
+    codes, names = _read_classes(labels, n_rows)
 
     sample, geometry, sizes = tangent.sample, tangent.sample.geometry, np.bincount(codes)
     with backend.undisturbed():
         means = [geometry.mean(geometry.weighted(sample, each)) for each in _averagers(codes)]
     variances = np.array([mean.variance for mean in means])
-    between = statistics.between_squares(labelling[None], tangent.coordinates)[0]
+
+    labelling = (codes == codes[0]).astype(np.float64)
+    column = standardise(labelling[:, None])[0]
+    hypothesis = Hypothesis.of(column, column[:, :0], column, Groups.read(groups, n_rows))
+    between = hypothesis.sum_of_squares(coordinates)
+    if statistic == "goodall":
+        name, outcome = "Goodall's F", hypothesis.test(coordinates, draws, sizes)
+        left = np.square(residuals(coordinates, span(column))).sum()
+        observed, notes = f_ratio(between, 1, left, n_rows - 2), doubts({"the labels": outcome})
+    else:
+        chosen = _shuffled_statistic(statistic, tangent, sizes.min())
+        observed, null = draws.shuffle(chosen, labelling)
+        name, outcome = chosen.name, Outcome(observed, null, "rows", n_rows, n_rows, True)
+        notes = [*chosen.notes, *_uneven_spread(sizes, variances)]
     return TwoSampleTest(
-        statistic=float(observed),
-        pvalue=float(p_value(observed, null)),
-        null_distribution=null,
+        statistic=observed,
+        pvalue=outcome.pvalue,
+        null_distribution=outcome.null_beside(observed),
         table=pd.DataFrame({"size": sizes, "spread": np.sqrt(variances)}, names),
         means={
             name: backend.to_backend(geometry.restore(mean.point))
             for name, mean in zip(names, means, strict=True)
         },
         distance=float(geometry.distance(means[0].point[None], means[1].point[None])[0]),
-        r_squared=float(between / np.square(tangent.coordinates).sum()),
-        name=chosen.name,
-        notes=(
-            *chosen.notes,
-            *_doubts(sizes, variances, statistic, tangent.coordinates.shape[1]),
-            *too_few_permutations(n_resamples),
-        ),
+        r_squared=float(between / np.square(coordinates).sum()),
+        name=name,
+        notes=(*notes, *draws.notes),
         _tangent=tangent,
         _codes=codes,
+        _outcome=outcome,
     )
 
 
-def _read_groups(labels: Any, n_rows: int) -> tuple[np.ndarray, pd.Index]:
+def _shuffled_statistic(
+    statistic: str, tangent: TangentSample, n_smaller: int
+) -> statistics.NamedStatistic:
+    if statistic == "pns":
+        return pns_statistic(tangent, n_smaller)
+    build = statistics.hotelling if statistic == "hotelling" else statistics.james
+    return build(tangent.coordinates)
+
+
+def _read_classes(labels: Any, n_rows: int) -> tuple[np.ndarray, pd.Index]:
     codes, names = pd.factorize(read_labels(labels, n_rows, "labels"), sort=True)
     if len(names) == 1:
         raise ValueError(
@@ -146,38 +157,29 @@ def _averagers(codes: np.ndarray) -> list[np.ndarray]:
     return [(codes == code) / size for code, size in enumerate(np.bincount(codes))]
 
 
-def _doubts(sizes: np.ndarray, variances: np.ndarray, statistic: str, dim: int) -> list[str]:
-    """Say where the p-value may not mean what it seems to."""
-    doubts, n_rows = [], int(sizes.sum())
-    n_ways = math.comb(n_rows, min(sizes.min(), 10)) // (2 if sizes[0] == sizes[1] else 1)
-    if n_ways < 1 / LEVEL:
-        doubts.append(
-            f"So few rows split in only {n_ways} ways, and no difference can reach p = {LEVEL}."
-        )
+def _uneven_spread(sizes: np.ndarray, variances: np.ndarray) -> list[str]:
+    """Say if shuffling gives the difference of the means another variance than it has."""
     unbiased = variances * sizes / (sizes - 1)
-    true, permuted = unbiased @ (1 / sizes), unbiased @ (1 / sizes[::-1])
-    if true > UNEVEN * permuted or permuted > UNEVEN * true:
-        effect = "small" if true > permuted else "large"
-        remedy = "Groups of equal size suffer less from this."
-        if statistic != "james" and sizes.min() >= _ROWS_PER_DIMENSION * dim:
-            remedy = 'statistic="james" suffers less from this.'
-        doubts.append(
-            "The groups differ in both size and spread. As a test of their means alone, this "
-            f"p-value may be too {effect}. {remedy}"
-        )
-    return doubts
+    true, shuffled = unbiased @ (1 / sizes), unbiased @ (1 / sizes[::-1])
+    if true <= _UNEVEN * shuffled and shuffled <= _UNEVEN * true:
+        return []
+    effect = "small" if true > shuffled else "large"
+    return [
+        "The groups differ in both size and spread. As a test of their means alone, this p-value "
+        f'may be too {effect}. statistic="goodall" allows for that.'
+    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TwoSampleTest:
+class TwoSampleTest(Reported):
     """The result of :func:`two_sample_test`. Print it, or leave it as a notebook cell's value.
 
     Attributes
     ----------
     statistic, pvalue : float
-        The observed statistic, and the share of labellings that reach it.
+        The observed statistic, and the share of resamples that reach it.
     null_distribution : array, shape=[n_resamples]
-        The statistic for each shuffle.
+        The statistic for each resample.
     table : DataFrame
         Each group's ``size``, and its ``spread``: the RMS distance from its mean.
     means : dict
@@ -211,9 +213,10 @@ class TwoSampleTest:
     notes: tuple[str, ...]
     _tangent: TangentSample
     _codes: np.ndarray
+    _outcome: Outcome
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the statistics of the shuffled labels as a histogram, and mark the observed one."""
+        """Draw the resampled statistics as a histogram, and mark the observed one."""
         from geomstats_pns.plotting.significance import draw_null
 
         return draw_null(self.null_distribution, self.statistic, self.pvalue, self.name, ax)
@@ -228,20 +231,18 @@ class TwoSampleTest:
             weights, self._codes, "Group means", magnify, edges, ax
         )
 
-    def __repr__(self) -> str:
-        return repr(self._report())
-
-    def _repr_html_(self) -> str:
-        return self._report()._repr_html_()
-
-    def _report(self) -> Report:
+    def summary(self) -> Report:
+        """Return the printed table, with what it means."""
+        outcome = self._outcome
         geometry = self._tangent.sample.geometry
         spreads = [written(each, geometry) for each in self.table["spread"]]
         shown = self.table.assign(spread=spreads).reset_index()
         groups = "The groups {} and {}".format(*self.table.index)
         evidence = f"({self.name} = {self.statistic:.4g}, p = {self.pvalue:.2g})"
         verdict = f"{groups} differ by more than chance would give {evidence}."
-        if self.pvalue > LEVEL:
+        if outcome.is_hopeless:
+            verdict = outcome.why_hopeless("the difference")
+        elif self.pvalue > LEVEL:
             verdict = (
                 f"{groups} differ by no more than chance could give {evidence}. That does not "
                 "show that they are the same."
@@ -251,5 +252,6 @@ class TwoSampleTest:
             f"{self.r_squared:.1%} of the variance. Spread is the RMS distance of a group's rows "
             "from its mean."
         )
-        title = f"Two-sample test, by {len(self.null_distribution):,} permutations"
+        method = "permutations" if outcome.is_shuffled else "sign flips"
+        title = f"Two-sample test {outcome.scope}, by {len(outcome.null):,} {method}"
         return Report(title, [shown, f"{verdict} {size}", *self.notes])

@@ -2,6 +2,7 @@
 
 import html
 import textwrap
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import pandas as pd
@@ -33,6 +34,20 @@ class Report:
         # These classes stop MathJax from typesetting dollar signs in users' names.
         body = "".join([f"<p><strong>{html.escape(self.title)}</strong></p>", *parts])
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+class Reported(ABC):
+    """A result that prints as its :meth:`summary`, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def summary(self) -> Report:
+        """Return the printed table, with what it means."""
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
 
 def _as_text(table: pd.DataFrame) -> str:

@@ -52,7 +52,7 @@ def _face(ax: Any, shapes: np.ndarray, longest: np.ndarray) -> None:
     ax.set_box_aspect((1, 1, 1), zoom=1.75)
 
 
-def draw_shape(ax: Axes, shape: np.ndarray, pairs: np.ndarray, color: str, label: str) -> Line2D:
+def draw_shape(ax: Axes, shape: np.ndarray, pairs: np.ndarray, color: Any, label: str) -> Line2D:
     """Draw one shape's edges and landmarks, and return the landmarks."""
     ax.plot(*polylines(shape[pairs]).T, color=color, linewidth=0.9)
     size = np.clip(25 / np.sqrt(len(shape)), 1, 4.5)

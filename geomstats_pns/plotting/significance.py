@@ -1,4 +1,4 @@
-"""Pictures of permutation tests: a statistic among its shuffled values, and a model's terms."""
+"""Pictures of group tests: a statistic among its resampled values, and a model's terms."""
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,13 @@ _GREY = "0.72"
 def draw_null(
     null: np.ndarray, observed: float, p_value: float, name: str, ax: Axes | None
 ) -> Axes:
-    """Draw a histogram of the shuffled statistics, and a line at the observed one."""
+    """Draw a histogram of the resampled statistics, and a line at the observed one."""
     ax = axes_or_new(ax)
     finite = null[np.isfinite(null)]
     bars = ax.hist(finite, _N_BINS, color=_GREY)[2]
     line = ax.axvline(observed if np.isfinite(observed) else ax.get_xlim()[1], color=ACCENT, lw=2)
-    tidy(ax, xlabel=name, ylabel="Permutations", xlim=(0, None))
-    entries = [(bars, "Shuffled labels"), (line, f"Observed: {observed:.4g} (p = {p_value:.2g})")]
+    tidy(ax, xlabel=name, ylabel="Resamples", xlim=(0, None))
+    entries = [(bars, "By chance alone"), (line, f"Observed: {observed:.4g} (p = {p_value:.2g})")]
     add_legend_below(ax, entries, 2)
     return ax
 

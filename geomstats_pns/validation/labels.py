@@ -22,7 +22,8 @@ def read_labels(labels: Any, n_rows: int, name: str) -> np.ndarray:
     if len(missing := np.flatnonzero(pd.isna(values))):
         raise ValueError(
             f"Row {missing[0]} of {name} is missing. Leave out the rows that have no value "
-            f"({len(missing)} in all), from X too."
+            f"({len(missing)} in all), from X too. If they are a class such as 'None' or 'NA', "
+            "read the file with pandas' keep_default_na=False."
         )
     return values.ravel()
 

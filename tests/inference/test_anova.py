@@ -9,6 +9,8 @@ from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse
 
 from geomstats_pns import ShapeToSphere, TangentPCA, anova, centroid_size, two_sample_test
+from geomstats_pns.backend import to_host
+from geomstats_pns.inference.permutations import Draws
 from tests.samples import close, cluster, equator
 
 RNG = np.random.default_rng(0)
@@ -21,8 +23,8 @@ A, T = (DATA[["a"]] == "y").to_numpy(float), DATA[["t"]].to_numpy()
 B = pd.get_dummies(DATA["b"]).to_numpy(float)
 
 
-def run(formula, data=DATA, X=POINTS, space=None, n_resamples=199):
-    return anova(X, formula, data, space, n_resamples=n_resamples)
+def run(formula, data=DATA, X=POINTS, space=None, **options):
+    return anova(X, formula, data, space, **{"n_resamples": 199} | options)
 
 
 def fitted(values, *columns):
@@ -35,24 +37,45 @@ def boxes(widths):
     return corners * np.column_stack([widths, np.ones(len(widths))])[:, None]
 
 
-def test_the_table_holds_what_each_term_adds_to_a_least_squares_fit():
+def test_sequential_sums_are_what_each_term_adds_to_a_least_squares_fit():
     scores, blocks = TangentPCA().fit_transform(POINTS), [T, A, B, A * B]
     left = [np.square(scores - fitted(scores, *blocks[:count])).sum() for count in range(5)]
-    table = run("t + a * b").table
+    table = run("t + a * b", sums="sequential").table
     assert table["df"].to_dict() == {"t": 1, "a": 1, "b": 2, "a:b": 2, "Residual": 33, "Total": 39}
     close(table["sum_sq"], [*-np.diff(left), left[-1], left[0]], 1e-12)
     close(table["r_squared"], table["sum_sq"] / left[0], 1e-12)
     close(table["F"][:4], -np.diff(left) / [1, 1, 2, 2] / (left[-1] / 33), 1e-9)
 
 
-def test_a_permutation_refits_the_residuals_of_the_model_without_the_term():
-    scores, null = TangentPCA().fit_transform(POINTS), run("t + b", n_resamples=3).null_distribution
-    orders = np.random.default_rng(0).permuted(np.tile(np.arange(40), (3, 1)), axis=1)
-    for order, found in zip(orders, null[:, 1], strict=True):
+def test_sequential_terms_keep_the_order_that_is_written():
+    assert list(run("a * b + t", sums="sequential").table.index[:4]) == ["a", "b", "a:b", "t"]
+
+
+def test_marginal_sums_are_what_each_term_adds_to_all_that_do_not_contain_it():
+    scores, table = TangentPCA().fit_transform(POINTS), run("t + a * b").table
+    for term, own, given in [("t", T, [A, B, A * B]), ("a", A, [T, B]), ("a:b", A * B, [T, A, B])]:
+        gain = np.square(fitted(scores, own, *given) - fitted(scores, *given)).sum()
+        assert table["sum_sq"][term] == pytest.approx(gain)
+    pd.testing.assert_frame_equal(run("a * b + t").table.loc[table.index], table)
+
+
+def test_a_tiny_class_is_tested_by_refitting_shuffled_residuals():
+    scores, is_rare = TangentPCA().fit_transform(POINTS), np.arange(40)[:, None] < 2
+    result = run("t + rare", DATA.assign(rare=1 * is_rare), n_resamples=3)
+    rng = np.random.default_rng(Draws.read(3, 0).seed)
+    orders = rng.permuted(np.tile(np.arange(40), (3, 1)), axis=1)
+    for order, found in zip(orders, result.null_distribution[:, 1], strict=True):
         shuffled = (scores - fitted(scores, T))[np.argsort(order)]
-        without, full = fitted(shuffled, T), fitted(shuffled, T, B)
-        expected = (np.square(full - without).sum() / 2) / (np.square(shuffled - full).sum() / 36)
+        without, full = fitted(shuffled, T), fitted(shuffled, T, is_rare)
+        expected = np.square(full - without).sum() / (np.square(shuffled - full).sum() / 37)
         assert found == pytest.approx(expected)
+    assert "In rare, a class has too few rows" in result.notes[0]
+
+
+def test_a_p_value_is_the_share_of_the_null_distribution_that_reaches_f():
+    result = run("t + a * b")
+    reached = (result.null_distribution >= result.table["F"].to_numpy()[:-2]).sum(axis=0)
+    close(result.table["pvalue"][:-2], (1 + reached) / 200, 1e-12)
 
 
 def test_a_strong_later_term_leaves_the_test_of_an_earlier_one_alone():
@@ -67,7 +90,7 @@ def test_a_strong_later_term_leaves_the_test_of_an_earlier_one_alone():
 def test_two_groups_give_goodalls_test():
     row, test = run("a", n_resamples=9999).table.loc["a"], two_sample_test(POINTS, DATA["a"])
     assert row["F"] == pytest.approx(test.statistic)
-    assert row["pvalue"] == pytest.approx(test.pvalue, abs=0.02)
+    assert row["pvalue"] == test.pvalue
 
 
 def test_a_nested_term_has_the_degrees_of_freedom_that_it_adds():
@@ -77,11 +100,31 @@ def test_a_nested_term_has_the_degrees_of_freedom_that_it_adds():
     close(result.predict("C(animal)")["animal = 7"], equator(0.7), 1e-5)
 
 
-def test_a_prediction_holds_earlier_terms_at_their_means():
+@pytest.mark.parametrize("formula", ["t + a", "a + t", "a * t"])
+def test_a_prediction_holds_the_other_variables_at_their_means(formula):
     size = T[:, 0] + A[:, 0]
-    result = run("t + a", DATA.assign(t=size), equator(0.1 * size + 0.3 * A[:, 0]))
+    result = run(formula, DATA.assign(t=size), equator(0.1 * size + 0.3 * A[:, 0]))
     close(result.predict("a")["x"], equator(0.1 * size.mean()), 1e-9)
     close(result.predict("a")["y"], equator(0.1 * size.mean() + 0.3), 1e-9)
+    ends = 0.1 * np.array([size.min(), size.max()]) + 0.3 * A.mean()
+    close([to_host(point) for point in result.predict("t").values()], equator(ends), 1e-9)
+
+
+def test_the_square_of_a_size_moves_with_it():
+    predicted = run("t + I(t**2)", X=equator(0.1 * T[:, 0] ** 2)).predict("t")
+    close(list(predicted.values())[1], equator(0.1 * T.max() ** 2), 1e-9)
+
+
+def test_an_interaction_with_an_empty_cell_is_left_out_of_a_prediction():
+    data = DATA.assign(b=DATA["b"].mask((DATA["a"] == "x") & (DATA["b"] == "u"), "v"))
+    first, second = run("a * b", data, equator(0.3 * A[:, 0])).predict("a").values()
+    assert float(first @ second) == pytest.approx(np.cos(0.3))
+
+
+def test_groups_that_cannot_be_told_from_another_term_get_no_prediction():
+    data = {"a": np.repeat(list("pqrs"), 10), "b": np.tile([0, 1], 20) + np.repeat([0, 2], 20)}
+    with pytest.raises(ValueError, match="cannot be told from"):
+        run("a + C(b)", data).predict("a")
 
 
 def test_an_interaction_predicts_the_mean_of_each_cell():
@@ -119,10 +162,18 @@ def test_the_plots_show_every_term_and_every_setting():
     result = pickle.loads(pickle.dumps(run("t * a")))
     widths = [bar.get_width() for bar in result.plot().patches]
     assert widths == result.table["r_squared"][:-1].tolist()
-    legend = result.plot_term("t:a").get_legend()
-    assert [text.get_text() for text in legend.get_texts()] == list(result.predict("t:a"))
+    for term in "a", "t:a":
+        legend = result.plot_term(term).get_legend()
+        assert [text.get_text() for text in legend.get_texts()] == ["x", "y"]
     with pytest.raises(ValueError, match="one of"):
         result.plot_term("b")
+
+
+def test_a_quantity_is_drawn_on_a_scale_of_colours():
+    ax = run("log(t) + a").plot_term("log(t)")
+    bar = ax.figure.axes[-1]
+    assert (bar.get_ylabel(), bar.get_ylim()) == ("t", (T.min(), T.max()))
+    assert len(np.unique(ax.collections[0].get_facecolors(), axis=0)) > 30
 
 
 @pytest.mark.parametrize(
@@ -155,10 +206,9 @@ def test_whole_numbers_are_said_to_be_a_quantity():
     )
 
 
-def test_a_term_that_rests_on_widely_spread_rows_is_noted():
-    rows, data = np.vstack([cluster(8, 5, 0.3), cluster(32, 5, 0.1)]), {"a": np.arange(40) < 8}
-    assert "weigh most in a are also the most spread" in str(run("a", data, rows))
-    assert not run("a", data).notes
+def test_a_term_that_rests_on_few_rows_is_noted():
+    assert "cannot be trusted" in run("exp(9 * t)").notes[0]
+    assert not run("t + a").notes
 
 
 def test_many_rows_need_no_square_matrix():
@@ -173,7 +223,7 @@ def test_many_rows_need_no_square_matrix():
 @pytest.mark.parametrize(
     ("formula", "data", "message"),
     [
-        ("a + c", DATA.assign(c=DATA["a"] == "x"), "singular: the term c adds nothing to a"),
+        ("a + c", DATA.assign(c=DATA["a"] == "x"), "singular: the term a adds nothing to c"),
         ("t + I(2 * t)", DATA, "singular"),
         ("a", DATA.assign(a="x"), "only one group"),
         ("t", DATA.assign(t=0.1), "same in every row"),
@@ -184,12 +234,17 @@ def test_many_rows_need_no_square_matrix():
         ("a", DATA[1:], "39 values of a, but X has 40"),
         ("sex", DATA, "columns a, b, t.*sex"),
         ("a +", DATA, "Cannot build"),
+        ("log(t t)", DATA, "Cannot build"),
+        ("C(a, levels=['x'])", DATA, "no level for row"),
+        ("t", DATA.assign(t=T[:, 0].astype(str)), "numbers as text.*C\\(t\\)"),
+        ("log(t)", DATA.assign(t=["?", *T[1:, 0].astype(str)]), "numbers as text"),
         ("shape ~ a", DATA, "X is the response"),
         ("0 + a + b", DATA, "its intercept"),
         ("1", DATA, "a term to test"),
         (DATA, "a", "dict of columns"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Data has categories outside", "ignore:Constructing a Categ")
 def test_bad_designs_are_named(formula, data, message):
     with pytest.raises((ValueError, TypeError), match=message):
         run(formula, data)

@@ -8,6 +8,7 @@ import pytest
 from geomstats.datasets.utils import load_hands, load_optical_nerves
 from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse, stats
+from scipy.spatial import distance_matrix
 
 from geomstats_pns import (
     CompositionToSphere,
@@ -79,7 +80,8 @@ def test_the_p_value_nears_that_of_every_split_and_counts_ties(statistic):
     )
     result = run(rows, splits[0], statistic=statistic, n_resamples=9999)
     assert result.pvalue == pytest.approx(np.mean(every > 0.999999 * every[0]), abs=0.015)
-    assert "split in only 10 ways" in words(result)
+    assert "no effect, however large, can reach p = 0.05" in words(result)
+    assert "than chance" not in words(result)
 
 
 @pytest.mark.parametrize("statistic", STATISTICS)
@@ -175,10 +177,48 @@ def test_the_report_gives_the_verdict_and_keeps_labels_as_text():
     assert "differ by more than chance" in words(run(labels=POINTS[:, 0] > np.median(POINTS[:, 0])))
 
 
-def test_a_small_group_that_is_widely_spread_is_noted():
-    rows = np.vstack([cluster(15, 5, 0.3), cluster(45, 5, 0.1)])
-    assert 'may be too small. statistic="james"' in words(run(rows, np.arange(60) < 15))
-    assert not run().notes
+def test_only_the_tests_that_shuffle_are_fooled_by_a_small_group_that_is_widely_spread(rng):
+    is_few, scales = np.arange(40) < 10, np.repeat([0.03, 0.01], [10, 30])[:, None]
+    samples = [unit(np.c_[np.ones(40), scales * rng.normal(size=(40, 5))]) for _ in range(60)]
+    flipped = [run(rows, is_few) for rows in samples]
+    shuffled = [run(rows, is_few, statistic="hotelling") for rows in samples]
+    assert sum(each.pvalue <= 0.05 for each in flipped) <= 6
+    assert sum(each.pvalue <= 0.05 for each in shuffled) >= 15
+    assert 'may be too small. statistic="goodall"' in words(shuffled[0])
+    assert not flipped[0].notes
+
+
+@pytest.mark.parametrize(("n_few", "note"), [(2, "equally spread"), (4, "cannot be trusted")])
+def test_a_few_rows_far_off_are_found_with_a_note(n_few, note):
+    is_few = np.arange(30) < n_few
+    result = run(unit(cluster(30, 5, 0.005) + np.outer(is_few, [0.5, -0.5, 0, 0, 0])), is_few)
+    assert result.pvalue <= 0.01
+    assert note in words(result)
+
+
+def test_pairs_get_the_exact_sign_test_of_their_differences(rng):
+    before, change = rng.normal(0, 0.3, 9), rng.normal(0.005, 0.01, 9)
+    rows, labels = equator(np.r_[before, before + change]), np.repeat(["before", "after"], 9)
+    exact = stats.permutation_test([change], np.mean, permutation_type="samples").pvalue
+    result = run(rows, labels, groups=np.tile(range(9), 2), n_resamples=9999)
+    assert result.pvalue == pytest.approx(exact, abs=0.015)
+    assert result.statistic == pytest.approx(run(rows, labels).statistic)
+    assert "within 9 groups" in words(result)
+
+
+def test_one_animal_in_each_group_cannot_be_tested():
+    result = run(labels=LABELS, groups=LABELS)
+    assert result.pvalue >= 0.5
+    assert "too few groups (2)" in words(result)
+
+
+def test_many_pairs_need_no_column_each():
+    rows = cluster(20_000, 3)
+    tracemalloc.start()
+    run(rows, np.arange(20_000) % 2, groups=np.arange(20_000) // 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2000 * 20_000
 
 
 def test_the_plots_mark_the_statistic_and_the_means():
@@ -200,6 +240,9 @@ def test_the_plots_mark_the_statistic_and_the_means():
         ({"X": np.tile(POINTS[0], (30, 1))}, "the same point"),
         ({"X": np.vstack([POINTS[1:], np.full(5, np.nan)])}, "Row 29"),
         ({"statistic": "t"}, "one of 'goodall'"),
+        ({"statistic": "james", "groups": np.arange(30) // 2}, "cannot keep groups together"),
+        ({"groups": np.arange(29)}, "groups has shape"),
+        ({"X": distance_matrix(POINTS, POINTS).round(2)}, "matrix of distances"),
         ({"n_resamples": 0}, "at least 1"),
     ],
 )
