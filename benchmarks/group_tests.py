@@ -1,6 +1,7 @@
-"""Time the group tests beside R's ``testmeanshapes``, and count their false alarms.
+"""Time the group tests beside R's ``testmeanshapes``, and count the false alarms of shuffling.
 
 python benchmarks/group_tests.py speed    # needs R with the package shapes
+python benchmarks/group_tests.py scale
 python benchmarks/group_tests.py level
 """
 
@@ -21,8 +22,8 @@ LEVEL = 0.05
 # The p-value is exact for any number, provided that LEVEL * (1 + N_RESAMPLES) is whole.
 N_RESAMPLES = 39
 
-Draw = Callable[[np.random.Generator, np.ndarray, np.ndarray], np.ndarray]
-"""Rows from a generator, each row's factor on the noise, and its shift in noise widths."""
+Draw = Callable[[np.random.Generator, np.ndarray], np.ndarray]
+"""Rows from a generator, and each row's factor on the noise."""
 
 
 def speed(options: argparse.Namespace) -> None:
@@ -40,7 +41,19 @@ def speed(options: argparse.Namespace) -> None:
         rows.append(found | times | {"ratio": seconds / 1000 / each})
     print_table(rows)
 
+
+def growth(options: argparse.Namespace) -> None:
     rng, rows = np.random.default_rng(0), []
+    for n_pairs in (1000, 10_000):
+        points = unit(rng.normal(1, 0.05, (2 * n_pairs, 20)))
+        pair, side = np.divmod(np.arange(2 * n_pairs), 2)
+        unpaired = partial(two_sample_test, points, side)
+        paired = partial(unpaired, groups=pair)
+        found = {"unpaired": best_time(unpaired), "paired": best_time(paired)}
+        rows.append({"pairs": n_pairs} | found | {"its peak MB": peak_bytes(paired) / 1e6})
+    print_table(rows)
+
+    rows = []
     for n_rows in (10_000, 100_000):
         landmarks = rng.normal(size=(50, 2)) + rng.normal(0, 0.05, (n_rows, 50, 2))
         data = {name: rng.choice(["a", "b"], n_rows) for name in ("species", "site")}
@@ -52,20 +65,18 @@ def speed(options: argparse.Namespace) -> None:
     print_table(rows)
 
 
-def on_sphere(
-    dim: int, half_arc: float, rng: np.random.Generator, scale: np.ndarray, shift: np.ndarray
-) -> np.ndarray:
+def on_sphere(dim: int, half_arc: float, rng: np.random.Generator, scale: np.ndarray) -> np.ndarray:
     turn = rng.uniform(-half_arc, half_arc, len(scale))
     rows = 0.05 * scale[:, None] * rng.normal(size=(len(scale), dim + 1))
-    rows[:, :3] += np.c_[0.6 * np.cos(turn), 0.6 * np.sin(turn) + 0.05 * shift, 0.8 + 0 * turn]
+    rows[:, :3] += np.c_[0.6 * np.cos(turn), 0.6 * np.sin(turn), 0.8 + 0 * turn]
     return unit(rows)
 
 
-def shapes(rng: np.random.Generator, scale: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    mean, *modes = np.random.default_rng(0).normal(size=(3, 6, 2))
-    along = np.c_[scale * rng.normal(size=len(scale)), shift]
+def shapes(rng: np.random.Generator, scale: np.ndarray) -> np.ndarray:
+    mean, mode = np.random.default_rng(0).normal(size=(2, 6, 2))
+    along = scale * rng.normal(size=len(scale))
     noise = scale[:, None, None] * rng.normal(size=(len(scale), 6, 2))
-    return mean + 0.05 * (np.tensordot(along, modes, 1) + noise)
+    return mean + 0.05 * (np.multiply.outer(along, mode) + noise)
 
 
 KINDS: dict[str, tuple[Draw, PreShapeSpace | None]] = {
@@ -83,17 +94,11 @@ def false_alarms(kind: str, n_rows: int, spread: float, options: argparse.Namesp
     is_few, rejected, doubted = np.arange(n_rows) < n_rows // 3, [], []
     scale, shared = np.where(is_few, spread, 1.0), {"n_resamples": N_RESAMPLES, "random_state": rng}
     for _ in range(options.runs):
-        rows, p_values = draw(rng, scale, 0 * scale), {}
-        for name in (name for name in options.tests if name != "anova"):
+        rows, p_values = draw(rng, scale), {}
+        for name in options.tests:
             result = two_sample_test(rows, is_few, space, statistic=name, **shared)
             p_values[name] = result.pvalue
             doubted.append("both size and spread" in " ".join(result.notes))
-        if "anova" in options.tests:
-            # The tested term follows a strong one, with which it is correlated.
-            size = rng.normal(size=n_rows) + is_few
-            data = {"size": size, "group": is_few}
-            table = anova(draw(rng, scale, size), "size + group", data, space, **shared).table
-            p_values["anova"] = table["pvalue"]["group"]
         rejected.append([p_values[name] <= LEVEL for name in options.tests])
     rates = dict(zip(options.tests, 100 * np.mean(rejected, axis=0), strict=True))
     return {"data": kind, "n": n_rows} | rates | {"noted": 100 * np.mean(doubted or 0)}
@@ -107,12 +112,12 @@ def level(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["speed", "level"])
+    parser.add_argument("part", choices=["speed", "scale", "level"])
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--spread", type=float, default=1, help="of the smaller group's noise")
-    parser.add_argument("--tests", nargs="+", default=[*STATISTICS, "anova"], help="or pns")
+    parser.add_argument("--tests", nargs="+", default=STATISTICS[1:], help="or pns")
     parser.add_argument("--kinds", nargs="+", default=list(KINDS), choices=list(KINDS))
     options = parser.parse_args()
-    {"speed": speed, "level": level}[options.part](options)
+    {"speed": speed, "scale": growth, "level": level}[options.part](options)

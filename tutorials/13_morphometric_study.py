@@ -104,8 +104,8 @@ disparity = plain.disparity("treatment")
 print(disparity)
 
 # %%
-# Cells that were given ``cytd`` vary over three times as much as untreated ones. That does not spoil
-# the tests of the means, which allow each group its own spread.
+# Cells that were given ``cytd`` vary over three times as much as untreated ones. That does not
+# spoil the tests of the means, which allow each group its own spread.
 #
 # Is it only size?
 # ----------------
@@ -125,8 +125,8 @@ plt.show()
 # %%
 # Within a treatment, small cells are round and large ones are drawn out. Beyond size, the treatment
 # explains 2% of the variance, where alone it explained 10%. At one size the two drugs still differ,
-# but we can no longer tell either from the control. This does not clear the drugs, which may well be
-# what made the cells large.
+# but we can no longer tell either from the control. This does not clear the drugs, which may well
+# be what made the cells large.
 #
 # `adjusted` gives the shape that each cell would have at the usual size. Any other method can take
 # these shapes.
@@ -158,15 +158,13 @@ print(paired)
 
 # %%
 # Eleven monkeys show no more change of shape than chance could give. The same ``groups`` serves for
-# dishes within treatments, and for specimens that were digitised twice. The guide to
-# :doc:`testing groups </groups>` lists the designs.
+# dishes within treatments, and for specimens that were digitised twice. The guide's page on
+# testing groups lists the designs.
 
 # %%
 # Exercises
 # ---------
 # 1. Spoil ten cells with ``X[:10, 3] = -999``, a common code for a missing landmark. Does the
 #    detector find them? What share does the first mode have now, with and without ``robust=True``?
-# 2. Does shape change with size in the same way under each treatment? Try
-#    ``"log(size) * treatment"``, and draw its last term.
-# 3. Copy every cell five times, as if it had been digitised again, and test the pairs at one size.
+# 2. Copy every cell five times, as if it had been digitised again, and test the pairs at one size.
 #    What do you find now? Which ``groups`` puts that right?

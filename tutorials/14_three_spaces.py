@@ -78,9 +78,8 @@ plt.show()
 print(pd.DataFrame(findings).T.round(4))
 
 # %%
-# The gesture shows in the fingertip and in the spread of the joints: no resample
-# parts the groups as well as the true ones do. The palms overlap, and their small difference could
-# be chance.
+# The gesture shows in the fingertip and in the spread of the joints: no resample parts the groups
+# as well as the true data do. The palms overlap, and their small difference could be chance.
 #
 # Why not just average the numbers?
 # ---------------------------------

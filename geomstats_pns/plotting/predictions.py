@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 
 from geomstats_pns.plotting.canvas import (
@@ -24,6 +25,8 @@ from geomstats_pns.plotting.canvas import (
 from geomstats_pns.plotting.landmarks import draw_grid, draw_shape, open_stage, read_edges
 
 _COLORS = (RIVALS[0], ACCENT, *RIVALS[1:])
+# Thin lines in the palest yellow would not show.
+_SCALE = ListedColormap(colormaps["viridis"](np.linspace(0, 0.85, 256)))
 _MARKERS = "os^DvPX<>"
 
 
@@ -42,7 +45,7 @@ class Trend:
     @cached_property
     def scale(self) -> ScalarMappable:
         """The colours of the quantity."""
-        return ScalarMappable(Normalize(self.values.min(), self.values.max()), "viridis")
+        return ScalarMappable(Normalize(self.values.min(), self.values.max()), _SCALE)
 
     def colors(self, rows: np.ndarray) -> np.ndarray:
         """Return the colour of some rows."""
