@@ -51,6 +51,7 @@ from geomstats_pns.backend.sparse_algebra import (
     centre_full_columns,
     scale_rows,
     sparse_product,
+    to_dense,
     transposed_product,
 )
 
@@ -87,6 +88,7 @@ __all__ = [
     "squared_norms",
     "thin_product",
     "to_backend",
+    "to_dense",
     "to_host",
     "transposed_product",
     "undisturbed",

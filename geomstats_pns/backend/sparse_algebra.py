@@ -6,6 +6,11 @@ from scipy import sparse
 from geomstats_pns.backend.dispatch import Array, is_tensor, like, namespace, to_backend, to_host
 
 
+def to_dense(matrix: Array) -> Array:
+    """Return a sparse matrix as an array, and anything else as it is."""
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
 def scale_rows(rows: Array, factors: Array) -> Array:
     """Return each dense or sparse row times its factor."""
     if sparse.issparse(rows):

@@ -1,5 +1,7 @@
 """The printed form of an analysis of variance."""
 
+import math
+
 import pandas as pd
 
 from geomstats_pns.inference.design import Design
@@ -40,11 +42,26 @@ def findings(table: pd.DataFrame, outcomes: dict[str, Outcome], design: Design) 
             if design.is_marginal
             else "Each term is credited only with what it adds to those above it."
         )
-    for factor in design.factors:
-        if not factor.is_class and factor.name in factor.variables and not any(factor.values % 1):
-            name = factor.name
-            sentences.append(f"{name} is read as a quantity; for groups, write C({name}).")
+    elif any(each.is_within for each in outcomes.values()) and not _adds_up(table):
+        sentences.append("Its share is measured within groups, so the shares need not add up.")
+    sentences += [
+        f"{name} is read as a quantity; for groups, write C({name})."
+        for name in _whole_quantities(design)
+        if name in design.terms
+    ]
     return " ".join(sentences)
+
+
+def _adds_up(table: pd.DataFrame) -> bool:
+    return math.isclose(table["r_squared"].iloc[:-1].sum(), 1, abs_tol=1e-3)
+
+
+def _whole_quantities(design: Design) -> list[str]:
+    """Return the variables of whole numbers, which may well have been meant as labels."""
+    quantities = [each for each in design.factors if not each.is_class]
+    return [
+        each.name for each in quantities if each.name in each.variables and not any(each.values % 1)
+    ]
 
 
 def design_notes(design: Design) -> list[str]:
@@ -53,7 +70,7 @@ def design_notes(design: Design) -> list[str]:
     for name, term in design.terms.items():
         if inner := design.nested_in(term):
             outer_terms[name] = inner.name
-        elif design.marks_groups(term):
+        elif design.subject in term.factors:
             marking.append(name)
     if marking:
         notes.append(
@@ -67,10 +84,16 @@ def design_notes(design: Design) -> list[str]:
             f"{inner_name} as its groups, and not the rows. To test over rows, pass "
             f"groups=range({design.n_rows})."
         )
-    if design.groups is None and (factors := design.possible_subjects()):
-        names = " or ".join(str(each.values.name) for each in factors)
+    notes += [
+        f"{name} holds whole numbers, so it is read as a quantity and is nested in nothing. If it "
+        f"numbers animals or the like, write C({name}), or p may be far too small."
+        for name in _whole_quantities(design)
+        if name not in design.terms
+    ]
+    if design.groups is None and (terms := design.possible_subjects()):
         notes.append(
-            f"Rows are taken to be independent. If the levels of {names} are subjects that were "
-            "measured again and again, pass that variable as groups, or p may be far too small."
+            f"If the levels of {' or '.join(each.name for each in terms)} are subjects that were "
+            "measured again and again, pass a label for each subject as groups. Without that, p "
+            "may be far too small."
         )
     return notes

@@ -14,7 +14,7 @@ from geomstats_pns.inference.hypothesis import Hypothesis
 from geomstats_pns.inference.spans import span, standardise
 from geomstats_pns.inference.terms import Factor, Term
 from geomstats_pns.inference.variables import read_columns, read_variable
-from geomstats_pns.validation import abridged, check_ids
+from geomstats_pns.validation import abridged, check_ids, read_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,8 @@ class Design:
 
     terms: dict[str, Term]
     groups: Groups | None
+    subject: Factor | None
+    """The factor that those groups are, if the formula has it."""
     is_marginal: bool
     n_rows: int
 
@@ -42,7 +44,8 @@ class Design:
                 )
             groups = read_variable(groups, columns[groups], n_rows)
         given = None if groups is None else Groups.read(groups, n_rows)
-        design = cls(terms, given, is_marginal, n_rows)
+        subject = None if given is None else _factor_of(groups, given, _factors_in(terms))
+        design = cls(terms, given, subject, is_marginal, n_rows)
         if design.basis.shape[1] >= n_rows - 1:
             raise ValueError(
                 f"Too few rows: the formula {formula!r} fits any {n_rows} rows exactly, and "
@@ -59,7 +62,7 @@ class Design:
     @property
     def factors(self) -> list[Factor]:
         """Every factor, once."""
-        return list(dict.fromkeys(each for term in self.terms.values() for each in term.factors))
+        return _factors_in(self.terms)
 
     @cached_property
     def basis(self) -> np.ndarray:
@@ -90,34 +93,39 @@ class Design:
 
     def groups_for(self, term: Term) -> Groups:
         """Return the independent units of a term's test: a nested term's, the user's, or rows."""
-        inner, given = self.nested_in(term), self.groups
-        if inner is not None:
+        if (inner := self.nested_in(term)) is not None:
             # Numbered as they come, like the user's groups, so that both give one p-value.
             return inner.cells.take(np.arange(self.n_rows))
-        if given is None or self.marks_groups(term):
+        if self.groups is None or self.subject in term.factors:
             return Groups.read(None, self.n_rows)
-        return given
+        return self.groups
 
     def model_for(self, term: Term) -> list[Term]:
         """Return the terms but those that tell its groups apart: for its test, they are noise."""
-        groups = self.groups_for(term)
-        return [each for each in self.terms.values() if each is term or not _marks(each, groups)]
+        groups, terms = self.groups_for(term), self.terms.values()
+        return [each for each in terms if each is term or not _tells_apart(each, groups)]
 
-    def marks_groups(self, term: Term) -> bool:
-        """Tell whether a term tells the user's groups apart, beside others that do not."""
-        groups, terms = self.groups, self.terms.values()
-        if groups is None or not _marks(term, groups):
-            return False
-        return not all(_marks(each, groups) for each in terms)
+    def is_confounded(self, term: Term) -> bool:
+        """Tell whether each level of a term lies in one group, which may as well be its cause."""
+        return _tells_apart(term, self.groups_for(term))
 
     def nested_in(self, term: Term) -> Term | None:
         """Return the coarsest term that is nested in this one, unless `groups` overrule it."""
-        inner = [each for each in self.terms.values() if self._is_nested(each, term)]
-        coarsest, groups = min(inner, key=lambda each: each.cells.count, default=None), self.groups
-        if coarsest is None or groups is None or self.marks_groups(term):
-            return coarsest
-        is_coarser = coarsest.cells.count < groups.count and groups.fix(coarsest.cells.codes)
-        return coarsest if is_coarser and not groups.are_rows else None
+        candidates = [each for each in self.terms.values() if self._is_nested(each, term)]
+        inner = min(candidates, key=lambda each: each.cells.count, default=None)
+        groups = self.groups
+        if inner is None or groups is None or self.subject in term.factors:
+            return inner
+        if groups.are_rows or _tells_apart(inner, groups):
+            return None
+        if not groups.are_uniform_in(inner.cells.codes):
+            raise ValueError(
+                f"{inner.name} is nested in {term.name}, but the groups cut across its levels, and "
+                f"a test can count only one of the two. If the levels of {inner.name} are your "
+                "subjects, leave groups out, or give each a label of its own and pass those. If "
+                f"the groups are, drop {inner.name} or {term.name} from the formula."
+            )
+        return inner
 
     def _is_nested(self, inner: Term, outer: Term) -> bool:
         if inner.quantities or not inner.contains(outer):
@@ -127,21 +135,35 @@ class Design:
         others = (each for each in self.terms.values() if each is not inner)
         return not any(rest == set(each.factors) for each in others)
 
-    def possible_subjects(self) -> list[Factor]:
-        """Return the factors of over two levels that are crossed with another, with replicates."""
-        found = []
-        for first, second in permutations([each for each in self.factors if each.is_class], 2):
-            one, other = Term("", (first,)), Term("", (second,))
-            is_crossed = not (one.fixes(second) or other.fixes(first))
-            has_replicates = not Term("", (first, second)).cells.are_rows
-            if is_crossed and has_replicates and one.cells.count > 2:
-                found.append(first)
+    def possible_subjects(self) -> list[Term]:
+        """Return the terms of over two levels that are crossed with another, with replicates."""
+        terms = [each for each in self.terms.values() if not each.quantities]
+        nested = [self.nested_in(each) for each in terms]
+        simple = [each for each in terms if len(each.factors) == 1 or each in nested]
+        found = [
+            first
+            for first, second in permutations(simple, 2)
+            if first.cells.count > 2
+            and not (first.contains(second) or second.contains(first))
+            and not Term("", first.factors + second.factors).cells.are_rows
+        ]
         return list(dict.fromkeys(found))
 
 
-def _marks(term: Term, groups: Groups) -> bool:
+def _factors_in(terms: dict[str, Term]) -> list[Factor]:
+    return list(dict.fromkeys(each for term in terms.values() for each in term.factors))
+
+
+def _factor_of(labels: Any, groups: Groups, factors: list[Factor]) -> Factor | None:
+    """Return the class that has the very labels of the groups, if others are there to be tested."""
+    values = read_labels(labels, len(groups.codes), "groups").tolist()
+    same = (each for each in factors if each.is_class and each.values.tolist() == values)
+    return next(same, None) if len(factors) > 1 else None
+
+
+def _tells_apart(term: Term, groups: Groups) -> bool:
     """Tell whether each of a term's cells lies within one group."""
-    return not groups.are_rows and bool(term.classes) and term.cells.fix(groups.codes)
+    return not groups.are_rows and bool(term.classes) and term.cells.are_uniform_in(groups.codes)
 
 
 def _why_singular(term: Term, columns: np.ndarray, given: list[Term]) -> str:
@@ -153,5 +175,5 @@ def _why_singular(term: Term, columns: np.ndarray, given: list[Term]) -> str:
     return (
         f"The design is singular: the term {term.name} adds nothing to "
         f"{', '.join(each.name for each in given)}, so their effects cannot be told apart. Drop "
-        "one of them."
+        "one of them. If one is nested in it, use the default sums."
     )

@@ -12,6 +12,7 @@ from geomstats_pns.inference.groups import Groups
 from geomstats_pns.inference.hypothesis import MOSTLY, Hypothesis
 from geomstats_pns.inference.spans import LEAST_NEW, standardise
 from geomstats_pns.inference.terms import Factor, Term
+from geomstats_pns.validation import warn
 
 # Of a prediction's columns, no more than this share may lie where the data say nothing.
 _UNKNOWN = 1e-5
@@ -51,10 +52,17 @@ class Effect:
             wanted = (wanted - raw.mean(axis=0)) / scales
             along = wanted @ axes[:rank].T
             if abs(wanted - along @ axes[:rank]).max() <= _UNKNOWN * abs(columns).max():
+                if left_out := [each.name for each in whole if each not in terms]:
+                    warn(
+                        f"Some combinations in {', '.join(left_out)} have no rows, so the effect "
+                        f"of {term.name} is taken from the model without it."
+                    )
                 return cls(basis[:, :rank], design.groups_for(term), along / lengths[:rank])
+        others = [each.name for each in whole if not set(each.factors) <= set(term.factors)]
         raise ValueError(
-            f"Part of the effect of {term.name} cannot be told from that of the other terms, so "
-            "they cannot be held fixed. Drop the terms that overlap with it."
+            f"Part of the effect of {term.name} cannot be told from that of {', '.join(others)}, "
+            "which therefore cannot be held fixed. If one of those names subjects, pass it as "
+            "groups. Otherwise drop the one that overlaps."
         )
 
     @property
@@ -87,7 +95,7 @@ class Effect:
 def _own_factors(design: Design, term: Term) -> list[Factor]:
     """Return the factors that move with a term, as the square of a size does with the size."""
     variables = [each.variables for each in term.quantities if len(each.variables) == 1]
-    return [each for each in design.factors if term.fixes(each) or each.variables in variables]
+    return [each for each in design.factors if term.determines(each) or each.variables in variables]
 
 
 def settings(term: Term) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """Reading a formula against a table of variables, and refusing what cannot be built."""
 
-import math
 import re
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geomstats_pns.inference.terms import Factor, Term
-from geomstats_pns.inference.variables import holds_numbers_as_text, read_variable
+from geomstats_pns.inference.variables import as_days, number_as_text, read_variable
 from geomstats_pns.validation import abridged, check_memory, read_labels
 
 # Time grows as the square of the columns, and so many take minutes.
@@ -29,7 +28,7 @@ def read_terms(formula: Any, columns: dict[str, Any], n_rows: int) -> dict[str, 
         written = _parse(formula)
         unique = {each.expr: each for term in written.values() for each in term}
         factors = {name: _evaluate(each, table, n_rows) for name, each in unique.items()}
-    except (formulaic.errors.FormulaicError, SyntaxError) as error:
+    except (formulaic.errors.FormulaicError, SyntaxError, IndexError) as error:
         odd = [name for name in named if not name.isidentifier() and f"`{name}`" not in formula]
         remedy = f" Write the name between backticks, as `{odd[0]}`." if odd else ""
         raise ValueError(
@@ -39,8 +38,7 @@ def read_terms(formula: Any, columns: dict[str, Any], n_rows: int) -> dict[str, 
     terms = [
         Term(name, tuple(factors[each.expr] for each in term)) for name, term in written.items()
     ]
-    widths = [math.prod(factor.columns.shape[1] for factor in term.factors) for term in terms]
-    _check_size(n_rows, sum(widths))
+    _check_size(n_rows, sum(term.width for term in terms))
     return {term.name: term for term in terms}
 
 
@@ -52,12 +50,27 @@ def _parse(formula: str) -> dict[str, list[Any]]:
     """Return formulaic's factors for each term but the intercept."""
     import formulaic
 
+    if re.search(r"(^|\+)\s*(\([^()]*\||Error\()", formula):
+        raise ValueError(
+            f"Subjects are not written in the formula, as in {formula!r}. Take that part out, and "
+            'pass groups="name".'
+        )
+    if re.search(r"(^|[\s+*(])\.($|[\s+*)-])", formula):
+        raise ValueError(
+            'A formula cannot hold "." for all columns. Name each term, as in "a + b".'
+        )
     parsed = formulaic.Formula(formula, _ordering="none")
     if not isinstance(parsed, formulaic.SimpleFormula):
         raise ValueError(
-            f'X is the response, so write only the terms, as in "a * b"; got {formula!r}.'
+            f'Write only the terms, as in "a * b": X is the response. A formula has no "~" or "|"; '
+            f"got {formula!r}."
         )
-    terms = {str(term): list(term.factors) for term in parsed}
+    ordered: list[Any] = []
+    for term in parsed:
+        # An interaction follows its parts, also where (a + b + c)**2 would put it first.
+        places = (at for at, each in enumerate(ordered) if set(term.factors) < set(each.factors))
+        ordered.insert(next(places, len(ordered)), term)
+    terms = {str(term): list(term.factors) for term in ordered}
     if terms.pop("1", None) is None or not terms:
         raise ValueError(f"The formula needs a term to test, and its intercept; got {formula!r}.")
     return terms
@@ -84,16 +97,19 @@ def _evaluate(factor: Any, table: pd.DataFrame, n_rows: int) -> Factor:
     for variable in used:
         column = table[variable]
         read_labels(column, n_rows, f"the variable {variable}")
-        if not is_marked and holds_numbers_as_text(column):
+        if not is_marked and (example := number_as_text(column)):
             raise ValueError(
-                f"The variable {variable} holds numbers as text, such as {column[0]!r}. For a "
+                f"The variable {variable} holds numbers as text, such as {example!r}. For a "
                 f"quantity, convert it, as with pd.to_numeric. For groups, write C({variable})."
             )
         if (name == variable and column.dtype.kind == "O") or name == f"C({variable})":
             _check_size(n_rows, column.nunique())
+    # Dates are days from the first, unless they name groups.
+    read = {each: table[each] if name == f"C({each})" else as_days(table[each]) for each in used}
+    table = pd.DataFrame(read, range(n_rows))
     with np.errstate(all="ignore"):
         matrix = formulaic.SimpleFormula([Product([factor])]).get_model_matrix(
-            table[used].reindex(range(n_rows)),
+            table,
             output="sparse",
             na_action="ignore",
             ensure_full_rank=False,
@@ -103,7 +119,7 @@ def _evaluate(factor: Any, table: pd.DataFrame, n_rows: int) -> Factor:
     if len(bad := np.flatnonzero(~np.isfinite(columns).all(axis=1))):
         raise ValueError(f"The term {name} is not a finite number in row {bad[0]} of data.")
     state = matrix.model_spec.encoder_state.get(name, (None, {}))[1]
-    values = _values(name, columns, state.get("categories"), table[used])
+    values = _values(name, columns, state.get("categories"), table)
     return Factor(name, frozenset(used), columns, values)
 
 

@@ -54,7 +54,12 @@ class Groups:
         """Return the groups of some of the rows."""
         return Groups(pd.factorize(self.codes[rows])[0], self.noun)
 
-    def fix(self, values: np.ndarray) -> bool:
+    def count_in(self, classes: "Groups") -> np.ndarray:
+        """Return how many of these groups have rows in each class."""
+        pairs = np.unique(classes.codes * self.count + self.codes)
+        return np.bincount(pairs // self.count)
+
+    def are_uniform_in(self, values: np.ndarray) -> bool:
         """Tell whether the rows of each group all have the same values."""
         return np.allclose(values, values[self.first_rows][self.codes], rtol=1e-12, atol=0)
 

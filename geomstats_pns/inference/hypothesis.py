@@ -1,6 +1,6 @@
 """The test that some columns of a linear model explain nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -54,10 +54,13 @@ class Hypothesis:
         return squares if squares > _ROUNDING * np.vdot(values, values) else 0.0
 
     def test(self, values: np.ndarray, draws: Draws, class_sizes: np.ndarray) -> Outcome:
-        """Flip the signs of the residuals or, if a class is too small for that, shuffle them."""
+        """Flip the signs of the residuals or, if a class is too small for that, shuffle them.
+
+        ``class_sizes`` count groups.
+        """
         if self.groups.are_rows and class_sizes.min() < _FEWEST_TO_FLIP:
             return self.shuffle(values, draws)
-        return self.flip(values, draws)
+        return replace(self.flip(values, draws), n_in_smallest=class_sizes.min())
 
     def flip(self, values: np.ndarray, draws: Draws) -> Outcome:
         """Test by the signs of each group's residuals, which need not be equally spread."""

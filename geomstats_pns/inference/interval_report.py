@@ -103,7 +103,10 @@ def _series_advice(resamples: Resamples, n_independent: float) -> str:
     n_rows, noun = len(resamples.weights), resamples.noun
     remedy = f"Merge neighbouring groups into {n_blocks} blocks."
     if noun == "rows":
-        remedy = f"To draw {n_blocks} blocks, pass groups=np.arange({n_rows})*{n_blocks}//{n_rows}."
+        remedy = (
+            f"To draw {n_blocks} blocks, pass groups=np.arange({n_rows})*{n_blocks}//{n_rows}. If "
+            "the rows come from several subjects, pass those as groups instead."
+        )
     return (
         f"Each of the {noun} lies close to the one before. Unless they were only sorted, they are "
         f"a time series, worth about {n_independent:.0f} independent {noun}, and these intervals "

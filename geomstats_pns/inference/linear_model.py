@@ -98,7 +98,9 @@ def anova(
     degrees_left = n_rows - 1 - design.basis.shape[1]
     rows, outcomes, nulls = {}, {}, []
     for name, hypothesis in hypotheses.items():
-        outcome = hypothesis.test(coordinates, draws, design.terms[name].cells.sizes)
+        term = design.terms[name]
+        outcome = hypothesis.test(coordinates, draws, hypothesis.groups.count_in(term.cells))
+        outcome = replace(outcome, is_confounded=design.is_confounded(term))
         squares = hypothesis.sum_of_squares(coordinates)
         observed = f_ratio(squares, hypothesis.degrees, left, degrees_left)
         rows[name] = [hypothesis.degrees, squares, squares / total, observed, outcome.pvalue]

@@ -1,5 +1,6 @@
 """What one test found, and how far its p-value can be trusted."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,8 +9,8 @@ import numpy as np
 from geomstats_pns.inference.permutations import LEVEL, p_value, share_of_repeats
 from geomstats_pns.validation import abridged
 
-# In simulation, tests that rest on no more rows or groups than this could miss their level.
-_FEW = 6
+# The level is known to hold in simulation where each class has this many.
+_FEWEST_ROWS, _FEWEST_GROUPS = 6, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,10 @@ class Outcome:
     is_shuffled: bool
     """If not, signs were flipped."""
     is_within: bool = False
+    n_in_smallest: float = math.inf
+    """How many the smallest class has."""
+    is_confounded: bool = False
+    """Whether each class is one group, so that nothing tells the two apart."""
 
     @property
     def pvalue(self) -> float:
@@ -48,13 +53,23 @@ class Outcome:
 
     @property
     def _least_by_signs(self) -> float:
-        """All signs positive and all negative give the observed statistic."""
+        if self.is_confounded:
+            return 1
+        # All signs positive and all negative give the observed statistic.
         return 0 if self.is_shuffled else 2.0 ** (1 - self.count)
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether a class is too small, or a few have too much say, for flipping to be trusted."""
+        fewest = _FEWEST_ROWS if self.noun == "rows" else _FEWEST_GROUPS
+        is_few = self.n_in_smallest < fewest or round(self.n_effective, 6) <= _FEWEST_ROWS
+        return is_few and not self.is_shuffled
 
     @property
     def scope(self) -> str:
         """Where the comparison is made, in words."""
-        return f"{'within' if self.is_within else 'over'} {self.count} {self.noun}"
+        noun = self.noun if self.count > 1 else self.noun.replace("s", "", 1)
+        return f"{'within' if self.is_within else 'over'} {self.count} {noun}"
 
     def null_beside(self, statistic: float) -> np.ndarray:
         """Return the resampled statistics, on the scale on which the observed one is this."""
@@ -81,16 +96,10 @@ def doubts(outcomes: Mapping[str, Outcome]) -> list[str]:
             f"In {abridged(shuffled, 5)}, a class has too few rows to show its spread. So the rows "
             "are shuffled, which assumes that all classes are equally spread."
         )
-    thin = {
-        name: each
-        for name, each in judged.items()
-        if not each.is_shuffled and round(each.n_effective, 6) <= _FEW
-    }
-    if thin:
-        worst = min(thin.values(), key=lambda each: each.n_effective)
+    if thin := {name: each for name, each in judged.items() if each.is_thin}:
         notes.append(
-            f"The test of {abridged(list(thin), 5)} rests mostly on few {worst.noun} (in effect "
-            f"{worst.n_effective:.0f}), as with a rare class or a skewed quantity. Its p-value "
-            "cannot be trusted: it may miss a real effect, or be too small."
+            f"The test of {abridged(list(thin), 5)} rests on few {next(iter(thin.values())).noun}, "
+            "as with a rare class or a skewed quantity. Its p-value cannot be trusted: it may miss "
+            "a real effect, or be too small."
         )
     return notes

@@ -22,6 +22,7 @@ from geomstats_pns.learning.report import Report, Reported, formatted
 from geomstats_pns.validation import abridged
 
 _MOST_CLASSES = 50
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,8 +88,9 @@ class Disparity(Reported):
 
 def pairwise(tangent: TangentSample, design: Design, term: Term, draws: Draws) -> Pairwise:
     """Test each pair of a term's groups, and leave all other groups free."""
-    pairs, sizes = _pairs(term), term.cells.sizes
+    pairs = _pairs(term)
     effect = Effect.predicted(design, term, term.cells.first_rows)
+    sizes = effect.groups.count_in(term.cells)
     outcomes = [
         effect.no_difference(*pair).test(tangent.coordinates, draws, sizes[pair]) for pair in pairs
     ]
@@ -104,6 +106,8 @@ def disparity(tangent: TangentSample, design: Design, term: Term, draws: Draws) 
     pairs, cells, groups = _pairs(term), term.cells, design.groups_for(term)
     basis = with_constant(span(design.columns(design.model_for(term))))
     left = residuals(tangent.coordinates, basis)
+    # What an exact fit leaves is rounding.
+    left[abs(left) < _ROUNDING * abs(tangent.coordinates).max()] = 0
     variances = np.bincount(cells.codes, backend.squared_norms(left)) / cells.sizes
     lengths = _lengths(groups.unshrunk(left, basis), cells)
     # A row that the model fits by itself says nothing of the spread.
@@ -158,10 +162,10 @@ def _equal_means(values: np.ndarray, classes: Groups, groups: Groups, draws: Dra
 def _pairs(term: Term) -> np.ndarray:
     """Return the numbers of two groups in each row, or refuse a term that has none."""
     if term.quantities:
-        name = term.quantities[0].name
+        name = term.quantities[0].values.name
         raise ValueError(
             f"{name} is a quantity, so {term.name} has no groups to compare. Choose a term of "
-            f"groups or, if its values stand for groups, write C({name}) in the formula."
+            f"groups. Only if it has few values, which stand for groups, write C({name})."
         )
     if term.cells.count > _MOST_CLASSES:
         raise ValueError(

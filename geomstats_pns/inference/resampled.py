@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+from scipy import linalg
 
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Geometry
@@ -38,10 +38,6 @@ _SHORT_STEP = 0.01
 _MOST_ROWS_DRAWN, _MOST_ENTRIES = 5000, 2**22
 
 
-def _dense(rows: Any) -> np.ndarray:
-    return rows.toarray() if sparse.issparse(rows) else rows
-
-
 @dataclass(frozen=True, eq=False)
 class Resampled:
     """What the table, the text and the pictures of a bootstrap are made from."""
@@ -69,7 +65,7 @@ class Resampled:
         (kept,) = resamples.weights.nonzero()
         most = _MOST_ENTRIES // geometry.width + 2
         drawn = source.checked(kept[:: math.ceil(len(kept) / min(most, _MOST_ROWS_DRAWN))])
-        logs = geometry.log(_dense(source.checked(kept[:most])), refits.means[0])
+        logs = geometry.log(backend.to_dense(source.checked(kept[:most])), refits.means[0])
         n_independent = count_independent(
             backend.to_host(logs), resamples.units[kept[:most]], resamples.n_units
         )
@@ -77,7 +73,7 @@ class Resampled:
             model,
             geometry,
             source.maps,
-            _dense(drawn),
+            backend.to_dense(drawn),
             refits,
             resamples,
             calibration,

@@ -32,6 +32,8 @@ class Factor:
         value = self.values[row]
         if isinstance(value, str):
             return value
+        if isinstance(value, pd.Timestamp):
+            return str(value).removesuffix(" 00:00:00")
         if isinstance(value, float):
             value = f"{value:.{15 if self.is_class else self._n_digits}g}"
         return f"{self.values.name} = {value}"
@@ -75,13 +77,29 @@ class Term:
         rows = self.cells.first_rows
         return [", ".join(factor.label(row) for factor in self.classes) for row in rows]
 
-    def fixes(self, factor: Factor) -> bool:
+    def determines(self, factor: Factor) -> bool:
         """Tell whether a factor is one of its own, or the same throughout each of its cells."""
-        return factor in self.factors or self.cells.fix(factor.columns)
+        return factor in self.factors or self.cells.are_uniform_in(factor.columns)
 
     def contains(self, other: "Term") -> bool:
         """Tell whether it is finer than another term: its interaction, or nested in it."""
-        return all(map(self.fixes, other.factors)) and not all(map(other.fixes, self.factors))
+        return all(map(self.determines, other.factors)) and not all(
+            map(other.determines, self.factors)
+        )
+
+    @cached_property
+    def _needed(self) -> list[Factor]:
+        """The factors but those that a finer class determines, as animals do their species."""
+        alone = {each: Term("", (each,)) for each in self.classes if each.columns.shape[1] > 1}
+        coarse = [
+            each for each in alone if any(fine.contains(alone[each]) for fine in alone.values())
+        ]
+        return [factor for factor in self.factors if factor not in coarse]
+
+    @property
+    def width(self) -> int:
+        """How many columns it has."""
+        return math.prod(factor.columns.shape[1] for factor in self._needed)
 
     def columns(
         self, held: Collection[Factor] = (), rows: np.ndarray | slice = slice(None)
@@ -89,12 +107,12 @@ class Term:
         """Return its columns in some rows, with the product of the ``held`` factors at its mean."""
         free: list[np.ndarray] = []
         fixed: list[np.ndarray] = []
-        for axis, factor in enumerate(self.factors, 1):
-            others = tuple(each for each in range(1, len(self.factors) + 1) if each != axis)
+        for axis, factor in enumerate(self._needed, 1):
+            others = tuple(each for each in range(1, len(self._needed) + 1) if each != axis)
             part = np.expand_dims(factor.columns, others)
             (fixed if factor in held else free).append(part)
         n_rows = len(self.cells.codes[rows])
-        product = np.ones((n_rows,) + (1,) * len(self.factors))
+        product = np.ones((n_rows,) + (1,) * len(self._needed))
         for part in free:
             product = product * part[rows]
         if fixed:

@@ -11,6 +11,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.inference import statistics
 from geomstats_pns.inference.circles import pns_statistic
 from geomstats_pns.inference.distances import written
+from geomstats_pns.inference.effects import Effect
 from geomstats_pns.inference.groups import Groups
 from geomstats_pns.inference.hypothesis import Hypothesis, f_ratio
 from geomstats_pns.inference.outcome import Outcome, doubts
@@ -96,9 +97,15 @@ def two_sample_test(
     labelling = (codes == codes[0]).astype(np.float64)
     column = standardise(labelling[:, None])[0]
     hypothesis = Hypothesis.of(column, column[:, :0], column, Groups.read(groups, n_rows))
+    weights, centers = np.array(_averagers(codes)), np.array([mean.point for mean in means])
+    if hypothesis.is_within:
+        # The means are those that were tested, to which no group lends its own level.
+        weights = Effect(column, hypothesis.groups, weights @ column).weights
+        centers = tangent.points(weights)
     between = hypothesis.sum_of_squares(coordinates)
     if statistic == "goodall":
-        name, outcome = "Goodall's F", hypothesis.test(coordinates, draws, sizes)
+        n_groups = hypothesis.groups.count_in(Groups(codes, "labels"))
+        name, outcome = "Goodall's F", hypothesis.test(coordinates, draws, n_groups)
         left = np.square(residuals(coordinates, span(column))).sum()
         observed, notes = f_ratio(between, 1, left, n_rows - 2), doubts({"the labels": outcome})
     else:
@@ -111,16 +118,14 @@ def two_sample_test(
         pvalue=outcome.pvalue,
         null_distribution=outcome.null_beside(observed),
         table=pd.DataFrame({"size": sizes, "spread": np.sqrt(variances)}, names),
-        means={
-            name: backend.to_backend(geometry.restore(mean.point))
-            for name, mean in zip(names, means, strict=True)
-        },
-        distance=float(geometry.distance(means[0].point[None], means[1].point[None])[0]),
+        means=dict(zip(names, tangent.like_data(centers), strict=True)),
+        distance=float(geometry.distance(centers[:1], centers[1:])[0]),
         r_squared=float(between / np.square(coordinates).sum()),
         name=name,
         notes=(*notes, *draws.notes),
         _tangent=tangent,
         _codes=codes,
+        _weights=weights,
         _outcome=outcome,
     )
 
@@ -183,7 +188,8 @@ class TwoSampleTest(Reported):
     table : DataFrame
         Each group's ``size``, and its ``spread``: the RMS distance from its mean.
     means : dict
-        Each group's Fréchet mean, like a row of the data.
+        Each group's Fréchet mean, like a row of the data. In a paired test, they are averages in
+        the tangent space, whose difference is measured within ``groups``.
     distance : float
         The distance between those means. For places and angles, it and the spreads are in radians,
         even where they print in degrees.
@@ -213,6 +219,7 @@ class TwoSampleTest(Reported):
     notes: tuple[str, ...]
     _tangent: TangentSample
     _codes: np.ndarray
+    _weights: np.ndarray
     _outcome: Outcome
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -226,7 +233,7 @@ class TwoSampleTest(Reported):
     ) -> "Axes":
         """Draw the two means. The options are those of :meth:`Anova.plot_term`."""
         names = self.table.index.map(str)
-        weights = dict(zip(names, _averagers(self._codes), strict=True))
+        weights = dict(zip(names, self._weights, strict=True))
         return self._tangent.plot_predictions(
             weights, self._codes, "Group means", magnify, edges, ax
         )

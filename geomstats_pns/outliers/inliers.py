@@ -52,11 +52,11 @@ class Study:
         points = sparse.vstack(parts) if sparse.issparse(parts[0]) else np.concatenate(parts)
         basis = None
         if points.shape[1] > count:
-            values, vectors = np.linalg.eigh(_dense(points @ points.T))
+            values, vectors = np.linalg.eigh(backend.to_dense(points @ points.T))
             is_spanned = values >= values[-1] * count * np.finfo(float).eps
             vectors, lengths = vectors[:, is_spanned], np.sqrt(values[is_spanned] + 1e-300)
             points, basis = vectors * lengths, ((vectors / lengths).T, points)
-        points = _dense(points)
+        points = backend.to_dense(points)
         center, axes = principal_axes(points, _n_axes(count))
         resolution = _resolution(points, (points - center) @ axes.T)
         return cls(rows, base_point, drawn, points, basis, center, axes, resolution)
@@ -144,10 +144,6 @@ def _rows_at(block: Block, wanted: np.ndarray) -> Any:
         positions = np.arange(positions.start, positions.stop)
     points = block.points[np.flatnonzero(np.isin(positions, wanted))]
     return points if sparse.issparse(points) else backend.to_host(points)
-
-
-def _dense(matrix: Any) -> np.ndarray:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def _distances(block: Block, screen: Screen) -> Any:

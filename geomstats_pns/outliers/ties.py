@@ -23,7 +23,7 @@ def reach_of(gaps: np.ndarray, widest: float = math.inf) -> float:
     """Return a few times the usual gap between a tie and the rows next to it.
 
     Those rows end where the sorted gaps jump. If their usual gap is over ``widest``, they are
-    outliers themselves.
+    outliers themselves. So is a lone one, since a step shows only by recurring.
     """
     if not len(gaps):
         return 0.0
@@ -36,7 +36,7 @@ def reach_of(gaps: np.ndarray, widest: float = math.inf) -> float:
     is_end = np.where(gaps[1:] > widest, is_wide | is_unlikely, is_wide & is_unlikely)
     n_near = np.append(is_end, True).argmax() + 1
     usual = float(np.quantile(gaps[:n_near], 0.8))
-    return min(_WIDER * usual, _MOST_REACH) if usual <= widest else 0.0
+    return min(_WIDER * usual, _MOST_REACH) if usual <= widest and n_near > 1 else 0.0
 
 
 def reach_of_copies(points: np.ndarray, resolution: float) -> float:

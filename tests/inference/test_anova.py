@@ -49,6 +49,7 @@ def test_sequential_sums_are_what_each_term_adds_to_a_least_squares_fit():
 
 def test_sequential_terms_keep_the_order_that_is_written():
     assert list(run("a * b + t", sums="sequential").table.index[:4]) == ["a", "b", "a:b", "t"]
+    assert list(run("(a + b + t)**2", sums="sequential").table.index[:4]) == ["a", "b", "a:b", "t"]
 
 
 def test_marginal_sums_are_what_each_term_adds_to_all_that_do_not_contain_it():
@@ -117,7 +118,8 @@ def test_the_square_of_a_size_moves_with_it():
 
 def test_an_interaction_with_an_empty_cell_is_left_out_of_a_prediction():
     data = DATA.assign(b=DATA["b"].mask((DATA["a"] == "x") & (DATA["b"] == "u"), "v"))
-    first, second = run("a * b", data, equator(0.3 * A[:, 0])).predict("a").values()
+    with pytest.warns(UserWarning, match="combinations in a:b have no rows"):
+        first, second = run("a * b", data, equator(0.3 * A[:, 0])).predict("a").values()
     assert float(first @ second) == pytest.approx(np.cos(0.3))
 
 
@@ -238,6 +240,11 @@ def test_many_rows_need_no_square_matrix():
         ("C(a, levels=['x'])", DATA, "no level for row"),
         ("t", DATA.assign(t=T[:, 0].astype(str)), "numbers as text.*C\\(t\\)"),
         ("log(t)", DATA.assign(t=["?", *T[1:, 0].astype(str)]), "numbers as text"),
+        ("t + (1 | a)", DATA, "pass groups"),
+        ("t + Error(a)", DATA, "pass groups"),
+        (".", DATA, "Name each term"),
+        ("t.mean()", DATA, "Cannot build"),
+        ("t", DATA.set_axis(["a", "t", "t"], axis=1), "several columns named t"),
         ("shape ~ a", DATA, "X is the response"),
         ("0 + a + b", DATA, "its intercept"),
         ("1", DATA, "a term to test"),
@@ -251,8 +258,10 @@ def test_bad_designs_are_named(formula, data, message):
 
 
 def test_columns_outside_the_formula_may_hold_anything():
-    data = {"a": DATA["a"], "points": POINTS, "tags": 40 * [["x", "y"]]}
-    pd.testing.assert_frame_equal(run("a", data).table, run("a").table)
+    data = {"a": DATA["a"], "points": POINTS, "tags": 20 * [["x", "y"], ["z"]]}
+    named = pd.DataFrame(POINTS).rename(index=str)
+    for X in POINTS, named:
+        pd.testing.assert_frame_equal(run("a", data, X).table, run("a").table)
 
 
 @pytest.mark.parametrize(("name", "term"), [("body mass", "`body mass`"), ("Total", "I(Total)")])

@@ -87,6 +87,10 @@ def test_adjusted_rows_are_those_of_the_mean_size(formula, slopes):
     close(result.adjusted("size"), equator(slopes * size.mean() + 0.2 * CODES), 1e-9)
 
 
+def test_rounding_is_no_spread():
+    assert run(0.3 * CODES).disparity("kind").pvalue == 1
+
+
 def test_adjusted_rows_keep_their_residuals():
     slope = np.polyfit(SIZE, NOISE, 1)[0]
     found = run(NOISE, "size").adjusted("size")

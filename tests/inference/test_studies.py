@@ -97,6 +97,7 @@ def test_a_crossed_factor_is_not_taken_for_the_subject_but_is_named():
     assert "tested" not in words(result)
     assert "If the levels of animal or task are subjects" in words(result)
     assert "are subjects" not in words(run("animal + task", POINTS[::2], DATA[::2]))
+    assert "are subjects" not in words(run("species / C(number)"))
     assert not run("task", groups="animal").notes
 
 
@@ -105,6 +106,34 @@ def test_the_groups_may_be_terms_too():
     assert result.table["pvalue"]["task"] == expected.table["pvalue"]["task"]
     assert result.table["pvalue"]["animal"] == 1 / 200
     assert "these very groups" in words(result)
+
+
+@pytest.mark.parametrize("formula", ["diet", "diet + task"])
+def test_one_tank_for_each_diet_tests_no_diet(formula):
+    result = run(formula, data=DATA.assign(diet=DATA["animal"] + " diet"), groups="animal")
+    assert result.table["pvalue"]["diet"] == 1
+    assert "too few groups (12) to test diet" in words(result)
+
+
+def test_groups_that_cut_across_nested_animals_are_refused():
+    with pytest.raises(ValueError, match="groups cut across its levels"):
+        run("species + animal", groups="task")
+
+
+def test_numbered_animals_that_are_read_as_a_slope_are_noted():
+    assert "write C(number), or p may be far too small" in run("species / number").notes[0]
+
+
+def test_nested_animals_need_no_columns_for_other_species():
+    data = {"species": np.arange(400) // 8, "animal": np.arange(400) // 2}
+    result = run("C(species) / C(animal)", cluster(400, 3), data, n_resamples=9)
+    assert result.table["df"].tolist() == [49, 150, 200, 399]
+
+
+def test_a_class_of_three_animals_is_noted():
+    data = DATA.assign(kind=np.digitize(ANIMAL, [3, 7]))
+    assert "cannot be trusted" in run("C(kind)", data=data, groups="animal").notes[0]
+    assert not run("C(kind)", data=DATA.assign(kind=ANIMAL // 4), groups="animal").notes
 
 
 def test_subjects_that_drop_out_do_not_pass_their_means_off_as_an_effect():

@@ -206,6 +206,14 @@ def test_pairs_get_the_exact_sign_test_of_their_differences(rng):
     assert "within 9 groups" in words(result)
 
 
+def test_the_means_of_unbalanced_pairs_differ_as_the_pairs_do():
+    subject = np.repeat(range(8), 4)
+    is_after = np.tile(range(4), 8) < np.where(subject < 4, 1, 3)
+    result = run(equator(0.1 * subject - 0.01 * is_after), is_after, groups=subject)
+    before, after = (np.arctan2(*to_host(mean)[1::-1]) for mean in result.means.values())
+    assert (after - before, result.distance) == pytest.approx((-0.01, 0.01))
+
+
 def test_one_animal_in_each_group_cannot_be_tested():
     result = run(labels=LABELS, groups=LABELS)
     assert result.pvalue >= 0.5

@@ -53,6 +53,15 @@ def test_categories_that_are_numbers_stay_categories(holder):
     assert run("v", held(pd.DataFrame({"v": pd.Categorical(DAY)}), holder))[0, 0] == 5
 
 
+@pytest.mark.parametrize("holder", ["pandas", "arrow"])
+def test_groups_are_named_by_their_dates_and_keep_their_order(holder):
+    sizes = pd.Categorical.from_codes(np.arange(24) % 3, ["small", "mid", "large"], ordered=True)
+    data = held(pd.DataFrame({"day": COLUMNS["dates"][1], "size": sizes}), holder)
+    result = anova(POINTS, "C(day) + size", data, n_resamples=9)
+    assert next(iter(result.predict("C(day)"))) == "2020-01-01"
+    assert list(result.predict("size")) == ["small", "mid", "large"]
+
+
 def test_numbers_as_text_are_fine_as_labels_and_groups():
     text = DAY.astype(str)
     found = run("v", {"v": np.arange(24) % 4, "id": text}, groups="id")
@@ -71,6 +80,9 @@ def test_the_ids_of_x_in_another_order_are_refused_wherever_they_stand():
         lambda: run("day", shuffled, X),
         lambda: run("day", dict(shuffled), X),
         lambda: run("day", shuffled.reset_index(), X),
+        lambda: run(
+            "v", {"v": DAY, "id": range(23, -1, -1)}, pd.DataFrame(POINTS).rename_axis("id")
+        ),
         lambda: run("day", table, X, groups=shuffled["day"]),
         lambda: two_sample_test(X, shuffled["odd"]),
         lambda: two_sample_test(X, table["odd"], groups=shuffled["day"]),

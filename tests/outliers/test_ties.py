@@ -100,6 +100,12 @@ def test_among_nothing_but_copies_only_a_far_row_is_flagged(n_rows):
         assert list(np.flatnonzero(OutlierDetector().fit_predict(rows) == -1)) == [0]
 
 
+def test_one_row_alone_is_no_step():
+    places = np.vstack([[35, 10], np.tile([50, 10], (59, 1))])
+    mean = FrechetMean(LatLonToSphere(), robust=True).fit(places)
+    assert np.flatnonzero(~np.asarray(mean.inlier_mask_)).tolist() == [0]
+
+
 def test_rows_that_were_entered_twice_hide_no_outlier(rng):
     rows = np.repeat(arc(rng, 100, 11), 2, axis=0)
     rows[0] = unit(rows[0] + 11 * NOISE * np.eye(11)[5])
