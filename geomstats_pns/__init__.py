@@ -19,7 +19,6 @@ from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.learning.trained import from_torch
 from geomstats_pns.outlier_detector import OutlierDetector
-from geomstats_pns.outliers.dominant import OutlierWarning
 from geomstats_pns.spaces import (
     AxisToSphere,
     CompositionToSphere,
@@ -31,6 +30,7 @@ from geomstats_pns.spaces import (
 )
 from geomstats_pns.spaces.size import centroid_size
 from geomstats_pns.storage import load, save
+from geomstats_pns.validation import OutlierWarning
 
 __version__ = version("geomstats-pns")
 

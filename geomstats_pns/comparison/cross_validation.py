@@ -16,10 +16,17 @@ from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.comparison.target import Target
 from geomstats_pns.comparison.uniformity import uniformity_p_value
 from geomstats_pns.comparison.verdict import judge
-from geomstats_pns.outliers.dominant import OutlierWarning, name_dominant_rows
+from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.validation import as_generator, check_ids, check_integer, held_warnings, warn
+from geomstats_pns.validation import (
+    OutlierWarning,
+    as_generator,
+    check_ids,
+    check_integer,
+    held_warnings,
+    warn,
+)
 
 # Errors that differ by less than this share of the data's spread, or by rounding, are equal.
 _NEGLIGIBLE, _ROUNDING = 1e-6, 1e-14

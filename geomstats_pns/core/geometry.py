@@ -87,6 +87,10 @@ class Geometry(ABC):
         """Return the sample with its unit rows aligned to a point, if they can be aligned."""
         return sample
 
+    def name_slips(self, rows: Array, weights: np.ndarray | None) -> None:
+        """Warn of any checked rows that show a mistake typical of these data."""
+        return
+
     def learner(self, chart: Any, rows: np.ndarray) -> Learner | None:
         """Return how ``chart`` is learnt again from these rows, which may have gaps.
 

@@ -84,7 +84,7 @@ def _check_membership(space: Any, points: np.ndarray) -> None:
     if not belongs.all():
         raise ValueError(
             f"Row {np.argmin(belongs)} of X is not a point of this {type(space).__name__}. "
-            "Project the data onto the space, or pass the space they belong to."
+            "Check the order and scale of its coordinates, or pass the space that it belongs to."
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import linalg
 
 from geomstats_pns.fitting.rounding import HALF_DIGITS
 
@@ -28,5 +29,17 @@ def spectrum(
     divisor = np.where(spreads > 0, spreads, 1.0)
     shares, mixtures = np.linalg.eigh(moments / divisor / divisor.mT)
     root = np.sqrt(np.maximum(shares, 0))[..., None] * mixtures.mT * spreads
-    _, singular_values, turn = np.linalg.svd(root)
+    singular_values, turn = _right_svd(root)
     return singular_values**2, axes @ turn.mT
+
+
+def _right_svd(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the singular values and right singular vectors of a square matrix or a stack."""
+    try:
+        return np.linalg.svd(matrices)[1:]
+    except np.linalg.LinAlgError:
+        # LAPACK's quick method can fail on a finite matrix, where its slow one does not.
+        values, turns = np.empty(matrices.shape[:-1]), np.empty_like(matrices)
+        for at in np.ndindex(matrices.shape[:-2]):
+            _, values[at], turns[at] = linalg.svd(matrices[at], lapack_driver="gesvd")
+        return values, turns

@@ -66,14 +66,18 @@ class TangentSpace:
         """Return orthonormal vectors that span these, and the coordinates of these along them.
 
         The metric is asked for the Gram matrix of the vectors or, if they outnumber the
-        dimensions, of that many mixtures of them that span the same.
+        dimensions, of fewer mixtures of them that span the same.
         """
         basis, mixing = backend.to_host(vectors), None
         if len(basis) > self.space.dim:
-            mixing = np.linalg.svd(basis, full_matrices=False)[0][:, : self.space.dim]
+            # An entry that is tiny for its unit may count as much in the metric as any other.
+            scales = abs(basis).max(axis=0)
+            mixing, spreads, _ = np.linalg.svd(basis / np.where(scales, scales, 1), False)
+            mixing = mixing[:, spreads >= _LEAST_SQUARE * spreads[0]]
             basis = mixing.T @ basis
         squares, axes = np.linalg.eigh(self.gram(backend.to_backend(basis)))
         kept = np.flatnonzero(squares > _LEAST_SQUARE * abs(squares).max())[::-1]
+        kept = kept[: min(len(kept), self.space.dim)]
         lengths, axes = np.sqrt(squares[kept]), axes[:, kept]
         coordinates = axes * lengths if mixing is None else mixing @ (axes * lengths)
         return (axes / lengths).T @ basis, coordinates

@@ -68,6 +68,7 @@ class TangentSample:
         _refuse_distances(sample.rows)
         for message, category in held.items():
             warn(message, category)
+        sample.geometry.name_slips(sample.rows, None)
         base_point = _pooled_mean(sample)
         exp: Callable[[np.ndarray], Array] = partial(sample.geometry.exp, base_point=base_point)
         if isinstance(sample.geometry, AnyManifold):

@@ -14,7 +14,7 @@ from geomstats_pns.outliers.points import CHEAP_ROWS, euclidean_rows, fitted_row
 from geomstats_pns.outliers.screen import RESOLUTION
 from geomstats_pns.outliers.ties import reach_of
 from geomstats_pns.spaces.manifold import AnyManifold
-from geomstats_pns.validation import abridged, warn
+from geomstats_pns.validation import OutlierWarning, abridged, warn
 
 # A row is far if its squared distance is this many times the variance. A distant cluster of up to
 # a sixth of the rows still is.
@@ -26,20 +26,6 @@ _MOST_SHARE = 0.7
 _N_PROBED = 128
 
 
-class OutlierWarning(UserWarning):
-    """A few rows hold most of the variance, so a fit describes them and not the others.
-
-    Examples
-    --------
-    If those rows are what you are after, silence it:
-
-    >>> import warnings
-    >>> from geomstats_pns import FrechetMean
-    >>> with warnings.catch_warnings(action="ignore", category=OutlierWarning):
-    ...     mean = FrechetMean().fit(9 * [[1, 0, 0]] + [[0, 1, 0]])
-    """
-
-
 def name_dominant_rows(
     sample: Sample,
     variance: float,
@@ -47,12 +33,13 @@ def name_dominant_rows(
     numbers: np.ndarray | None = None,
     squares: np.ndarray | None = None,
 ) -> None:
-    """Warn of the rows, if any, that take over a fit.
+    """Warn of the rows, if any, that are plain mistakes or that take over a fit.
 
     ``variance`` is roughly the Fréchet variance. Data off a sphere need their ``mean``.
     ``numbers`` are those of the sample's rows in the user's data, if some were taken out.
     ``squares`` are the squared distances from ``mean`` to the rows with weight, if they are known.
     """
+    sample.geometry.name_slips(sample.rows, sample.weights)
     if isinstance(sample.geometry, AnyManifold) and mean is not None:
         # Here coordinates take dim**2 inner products of the metric, and distances one a row.
         if squares is None:

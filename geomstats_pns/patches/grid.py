@@ -8,7 +8,13 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation import as_floats, as_rows, check_choice, check_integer, is_lazy
+from geomstats_pns.validation import (
+    as_floats,
+    as_rows,
+    as_samples,
+    check_choice,
+    check_integer,
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Grid:
 
 def read_rows(X: Any, dims: tuple[int, ...] | None) -> tuple[Array, tuple[int, ...]]:
     """Return flat rows and the shape they came in, which is flat or else must be ``dims``."""
-    samples = X if is_lazy(X) else as_floats(X)
+    samples = as_samples(X)
     shape = tuple(samples.shape[1:])
     if len(shape) > 1:
         if dims not in (None, shape):

@@ -19,6 +19,7 @@ from geomstats_pns.geometry.axes import AxisMap, axis_dist, turn_toward
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.axis_mean import axis_mean
 from geomstats_pns.spaces.axis_sides import choose_side
+from geomstats_pns.spaces.headers import are_two_angles
 from geomstats_pns.spaces.sphere import MappedSphere
 from geomstats_pns.validation import (
     as_rows,
@@ -26,6 +27,7 @@ from geomstats_pns.validation import (
     check_ids,
     check_memory,
     check_weights,
+    column_names,
 )
 
 
@@ -137,6 +139,12 @@ class AxisToSphere(Adapter):
         -------
         self : AxisToSphere
         """
+        names = column_names(X) or []
+        if are_two_angles(names):
+            raise ValueError(
+                f"The columns {names} are angles, and AxisToSphere takes vectors. Put "
+                "LatLonToSphere() before it in a pipeline."
+            )
         rows = as_rows(X, min_columns=2, lazy=True)
         check_ids(X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, rows.shape[0])

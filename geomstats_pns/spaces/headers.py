@@ -1,26 +1,29 @@
 """What the names of columns say about places and landmarks. They are believed or refused."""
 
+from collections import Counter
+
 from geomstats_pns.validation import abridged, words_of
 
 # The words for a latitude, and for the longitude that goes with it.
-_PLACE_PAIRS = [
+_ANGLE_PAIRS = [
     ("lat lats latitude", "lon lons long lng longitude"),
     ("dec decl declination", "ra ascension"),
     ("inc incl inclination", "dec decl declination"),
     ("plunge", "trend"),
     ("el elev elevation alt altitude", "az azimuth"),
-    ("north northing", "east easting"),
-    ("y", "x"),
 ]
+_PLACE_PAIRS = [*_ANGLE_PAIRS, ("north northing", "east easting"), ("y", "x")]
 _AXES = ("x", "y", "z")
 _MOST_NAMED = 8
 
 
-def _places_named(names: list[str]) -> list[tuple[int, int]]:
+def _places_named(
+    names: list[str], known: list[tuple[str, str]] = _PLACE_PAIRS
+) -> list[tuple[int, int]]:
     """Return each pair of columns that is named as a latitude and its longitude."""
     words = [set(words_of(name)) for name in names]
     pairs = []
-    for pair in _PLACE_PAIRS:
+    for pair in known:
         latitudes, longitudes = (
             [column for column, each in enumerate(words) if each.intersection(side.split())]
             for side in pair
@@ -28,6 +31,11 @@ def _places_named(names: list[str]) -> list[tuple[int, int]]:
         if latitudes and longitudes and not set(latitudes) & set(longitudes):
             pairs.append((latitudes[0], longitudes[0]))
     return pairs
+
+
+def are_two_angles(names: list[str]) -> bool:
+    """Tell whether two columns are named as angles, such as a trend and a plunge."""
+    return len(names) == 2 and bool(_places_named(names, _ANGLE_PAIRS))
 
 
 def latitude_column_if_named(names: list[str]) -> int | None:
@@ -63,6 +71,7 @@ def landmark_dim(names: list[str], ambient_dim: int | None) -> int | None:
     axes = [axis for axis, _ in parts]
     if len(set(axes)) == 1:
         # Either no name has an axis, or all are like R's default X1, X2, ...
+        _check_numbered(names)
         return ambient_dim
     count = len(set(axes) - {None})
     rest = [name for name, axis in zip(names, axes, strict=True) if axis is None]
@@ -84,6 +93,21 @@ def landmark_dim(names: list[str], ambient_dim: int | None) -> int | None:
             f"The columns of X name {count} coordinates a landmark, not {ambient_dim}."
         )
     return count
+
+
+def _check_numbered(names: list[str]) -> None:
+    """Refuse the odd columns among names that are mostly one word and a number, such as Coord7."""
+    stems = [
+        tuple(words[:-1]) if words and words[-1].isdigit() else None
+        for words in map(words_of, names)
+    ]
+    stem, count = Counter(stems).most_common(1)[0]
+    rest = [name for name, each in zip(names, stems, strict=True) if each != stem]
+    if stem is not None and rest and count > len(names) / 2:
+        raise ValueError(
+            f"These columns of X are not numbered like the coordinates: {_listed(rest)}. Drop "
+            "them. If they are coordinates, pass np.asarray(X), which is read by position."
+        )
 
 
 def _split_axis(name: str, place: int) -> tuple[str | None, list[str]]:

@@ -8,7 +8,12 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry.procrustes import centred, centroids
 from geomstats_pns.spaces.headers import landmark_dim
-from geomstats_pns.validation import abridged, as_floats, as_rows, column_names, is_frame, is_lazy
+from geomstats_pns.validation import (
+    abridged,
+    as_rows,
+    as_samples,
+    column_names,
+)
 
 _MOST_NAMED = 20
 
@@ -22,7 +27,7 @@ def read_landmarks(
     """
     if (names := column_names(X)) is not None:
         ambient_dim = landmark_dim(names, ambient_dim)
-    array = as_rows(X, lazy=True) if is_frame(X) else X if is_lazy(X) else as_floats(X)
+    array = as_samples(X)
     shape = tuple(array.shape)
     if len(shape) == 3:
         _check_axes(shape, k_landmarks, ambient_dim)
@@ -106,7 +111,11 @@ def check_specimens(rows: Array, first_row: int, ambient_dim: int) -> None:
 
 
 def _name(is_culprit: Array, first_row: int) -> str:
-    indices = first_row + np.flatnonzero(backend.to_host(is_culprit))
-    if len(indices) == 1:
-        return f"specimen {indices[0]}"
-    return f"{len(indices)} specimens: {abridged(indices, _MOST_NAMED)}"
+    return name_specimens(first_row + np.flatnonzero(backend.to_host(is_culprit)))
+
+
+def name_specimens(numbers: np.ndarray) -> str:
+    """Name one specimen or several in a message."""
+    if len(numbers) == 1:
+        return f"specimen {numbers[0]}"
+    return f"{len(numbers)} specimens: {abridged(numbers, _MOST_NAMED)}"

@@ -14,10 +14,16 @@ from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.geometry.tangent_frames import FrameMap, TangentSpace
 from geomstats_pns.spaces.manifold_mean import manifold_mean
-from geomstats_pns.validation import as_floats, as_rows, check_finite, check_memory, is_lazy
+from geomstats_pns.validation import (
+    as_rows,
+    as_samples,
+    check_finite,
+    check_memory,
+)
 
 # Points that miss the space by no more than this count as rounded.
 _ROUNDED = 1e-3
+_MOST_SLACK = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +59,7 @@ class AnyManifold(Geometry):
 
     def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return points, which may come flat or in their shape, as flat rows."""
-        points = X if is_lazy(X) else as_floats(X)
+        points = as_samples(X)
         if tuple(points.shape[1:]) not in (self.shape, (self.width,)):
             raise ValueError(
                 f"X has shape {tuple(points.shape)}, but points of this "
@@ -70,16 +76,22 @@ class AnyManifold(Geometry):
         (strays,) = (~backend.to_host(self.space.belongs(points))).nonzero()
         if not len(strays):
             return block
-        is_near = backend.to_host(self.space.belongs(points[strays], atol=_ROUNDED))
-        if not is_near.all():
-            raise ValueError(
-                f"Row {first_row + strays[is_near.argmin()]} of X is not a point of this "
-                f"{type(self.space).__name__}. Use its projection, or pass another space."
-            )
         given, shifts = backend.to_host(block)[strays].astype(np.float64), np.zeros(block.shape)
+        is_near = backend.to_host(self.space.belongs(points[strays], atol=_ROUNDED))
+        # Far from the origin, float32 alone moves a quadratic equation by more than that.
+        slack = 2 * np.finfo(np.float32).eps * backend.squared_norms(given).max()
+        if slack > _ROUNDED:
+            atol = min(slack, _MOST_SLACK)
+            is_near = is_near | backend.to_host(self.space.belongs(points[strays], atol=atol))
+        if not is_near.all():
+            stray = is_near.argmin()
+            raise ValueError(
+                f"Row {first_row + strays[stray]} of X is not a point of this "
+                f"{type(self.space).__name__}. {_why_not(given[stray].reshape(self.shape))}"
+            )
         moves = self.nearest(given) - given
         # A long move is no repair of rounding, and the row is then better as it is.
-        is_short = backend.norms(moves) < 10 * _ROUNDED * backend.norms(given)
+        is_short = backend.norms(moves) < _MOST_SLACK * backend.norms(given)
         shifts[strays] = moves * is_short[:, None]
         return block + backend.like(shifts, block)
 
@@ -149,6 +161,23 @@ class AnyManifold(Geometry):
 
     def _as_points(self, rows: Array) -> Array:
         return rows.reshape((-1, *self.shape))
+
+
+def _why_not(point: np.ndarray) -> str:
+    """Name a likely cause. The space's own projection is no remedy: it can move a point far."""
+    if point.ndim == 2 and len(point) == point.shape[1] and np.allclose(point, point.T):
+        values = np.linalg.eigvalsh(point)
+        rank = int((values > np.finfo(np.float32).eps * abs(values).max()).sum())
+        if rank < len(point):
+            return (
+                f"It has only {rank} of {len(point)} eigenvalues above zero. A covariance is "
+                "singular like that if channels sum to zero, or outnumber the samples: drop the "
+                "redundant channels, or shrink it, as sklearn.covariance.oas does."
+            )
+    return (
+        "Check the order and scale of its coordinates, and that they were not rounded to few "
+        "digits. Otherwise pass the space that it belongs to."
+    )
 
 
 @lru_cache(maxsize=1)

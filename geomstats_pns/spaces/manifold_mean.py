@@ -20,6 +20,8 @@ _ROUNDING = 1e-13
 # The square of a step this short is lost in rounding.
 _TINY = 1e-7
 _LONGEST_STEP, _SHORTEST_STEP = 8.0, 1e-6
+# A logarithm that is found numerically may leave the tangent space by this share.
+_MOST_LOST = 0.01
 _N_PROBES, _N_STARTS = 3, 8
 # Costs that differ by a smaller share tie, and lengths that differ by a smaller one are equal.
 _TIE, _SAME_LENGTH = 1e-10, 1e-3
@@ -57,6 +59,7 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     first, n_iter = _descend(
         space, rows, weights, _first_start(space, rows, weights), tol, max_iter
     )
+    _check_tangents(space, first)
     runs = [(first, n_iter)]
     if first.cost > GRADIENT**2 and not _stays_shortest(first):
         ranks = np.unique(np.linspace(0, len(rows) - 1, _N_STARTS).astype(int))
@@ -74,10 +77,27 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     return ManifoldMean(point, best.cost, is_unique, n_iter, converged, squares=best.squares)
 
 
+def _check_tangents(space: Manifold, visit: _Visit) -> None:
+    """Refuse a space that takes its own logarithms for no tangent vectors."""
+    # A lone row may fail for lying on the cut locus, or so near that its logarithm is rounding.
+    logs = visit.logs[:: len(visit.logs) // _N_STARTS + 1]
+    lost = backend.norms(visit.tangent.project(logs) - logs)
+    is_lost = backend.to_host(lost > _MOST_LOST * backend.norms(logs))
+    if visit.cost > GRADIENT and is_lost.mean() > 0.5:
+        raise ValueError(
+            f"This {type(space).__name__} contradicts itself: its to_tangent changes the vectors "
+            "that its metric's log returns, so no mean or component on it can be right. Use "
+            "another space or metric. For matrices of low rank, add a little to the diagonal and "
+            "use SPDMatrices."
+        )
+
+
 def _first_start(space: Manifold, rows: Array, weights: Array) -> Array:
-    """Return the projection of the average row if that is a point, and else the heaviest row."""
+    """Return the average row or its projection if that is a point, and else the heaviest row."""
     with np.errstate(all="ignore"), suppress(ValueError, NotImplementedError):
-        start = space.projection((weights @ rows).reshape(space.shape))
+        start = (weights @ rows).reshape(space.shape)
+        # A projection can move even a point, as that of SPD matrices does tiny eigenvalues.
+        start = start if space.belongs(start) else space.projection(start)
         if len(rows) > 2 and space.belongs(start):
             return start.reshape(-1)
     return rows[int(weights.argmax())]

@@ -14,7 +14,7 @@ from geomstats_pns.core.geometry import Geometry, Sample
 from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
 from geomstats_pns.geometry.tangent_frames import FrameMap
 from geomstats_pns.spaces.factors import Factors, ShapeFactors
-from geomstats_pns.validation import as_floats, as_rows, check_finite, is_frame, is_lazy
+from geomstats_pns.validation import as_rows, as_samples, check_finite
 
 # A direction with a smaller share of the largest spread is rounding, and need not be tangent.
 _LEAST_SPREAD = 1e-9
@@ -54,7 +54,7 @@ class Product(Geometry):
 
     def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return points, in their own shape or flat, as flat rows."""
-        array = as_rows(X, lazy=True) if is_frame(X) else X if is_lazy(X) else as_floats(X)
+        array = as_samples(X)
         if tuple(array.shape[1:]) not in (self.shape, (self.width,)):
             raise ValueError(
                 f"X has shape {tuple(array.shape)}, but a point of this product has shape "

@@ -1,12 +1,12 @@
 """Rotations in three dimensions to the sphere and back."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
-from scipy.spatial.transform import Rotation
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -22,15 +22,13 @@ from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.spaces.axes import Axes
 from geomstats_pns.validation import (
     UNIT_TOLERANCE,
-    as_floats,
     as_rows,
+    as_samples,
     check_choice,
     check_finite,
     check_ids,
     check_weights,
     column_names,
-    is_frame,
-    is_lazy,
     words_of,
 )
 
@@ -66,7 +64,7 @@ class Rotations(Axes):
 
     def read(self, X: Any, min_rows: int = 1) -> Array:
         """Return rotations as flat rows."""
-        array = _as_array(X)
+        array = as_samples(X)
         given = tuple(array.shape)
         if given[1:] not in (_MATRIX_SHAPES if self.width == 9 else [self.shape]):
             remedy = "Pass X[None] for a single one." if given == self.shape else _FORMS
@@ -83,13 +81,9 @@ class Rotations(Axes):
             _check_quaternions(rows, first_row)
         elif len(rows) and isinstance(self.chart, RotationMatrixMap):
             _check_matrices(rows, self.chart, first_row)
+        elif len(rows):
+            _check_vectors(rows, first_row)
         return block
-
-
-def _as_array(X: Any) -> Array:
-    if isinstance(X, Rotation):
-        return X.as_matrix()
-    return as_rows(X, lazy=True) if is_frame(X) else X if is_lazy(X) else as_floats(X)
 
 
 def _check_quaternions(rows: Array, first_row: int) -> None:
@@ -99,6 +93,17 @@ def _check_quaternions(rows: Array, first_row: int) -> None:
         raise ValueError(
             f"Row {first_row + row} of X has length {float(lengths[row]):.4g}, so it is no unit "
             f"quaternion. If it is a quaternion, normalise the rows. {_FORMS}"
+        )
+
+
+def _check_vectors(rows: Array, first_row: int) -> None:
+    lengths = backend.norms(rows)
+    if lengths.max() > math.tau + UNIT_TOLERANCE:
+        row = int(lengths.argmax())
+        raise ValueError(
+            f"Row {first_row + row} of X has length {float(lengths[row]):.4g}, which is more than "
+            "a full turn in radians. If the vectors are in degrees, pass np.radians(X). If they do "
+            "wind on, pass Rotation.from_rotvec(X).as_rotvec(), with SciPy."
         )
 
 
@@ -199,7 +204,7 @@ class RotationToSphere(Adapter):
         """
         check_choice("scalar_first", self.scalar_first, (False, True))
         check_choice("rotvec", self.rotvec, (False, True))
-        array = _as_array(X)
+        array = as_samples(X)
         shape = (3,) if self.rotvec else tuple(array.shape[1:])
         if not self.rotvec and shape not in [*_MATRIX_SHAPES, (4,)]:
             raise ValueError(

@@ -40,9 +40,20 @@ from geomstats_pns.spaces.alignment import (
     of_one_hand,
     principal_pose,
 )
+from geomstats_pns.spaces.landmark_slips import find_slips
 from geomstats_pns.spaces.landmarks import check_specimens, read_landmarks
 from geomstats_pns.spaces.size import measure_sizes
-from geomstats_pns.validation import check_choice, check_ids, check_integer, check_weights, warn
+from geomstats_pns.validation import (
+    OutlierWarning,
+    check_choice,
+    check_ids,
+    check_integer,
+    check_weights,
+    warn,
+)
+
+# Of more numbers than this, evenly spaced specimens are inspected for slips.
+_MOST_INSPECTED = 2**21
 
 
 def read_preshapes(rows: Array, ambient_dim: int, weights: np.ndarray | None = None) -> Rows:
@@ -137,6 +148,16 @@ class Shapes(Geometry):
         pose = principal_pose(point, self.ambient_dim, self.reflect)
         mean = as_landmarks(point, self.ambient_dim) @ pose.T
         return ShapeMap(mean, pose, self.reflect, self.template)
+
+    def name_slips(self, rows: Array, weights: np.ndarray | None) -> None:
+        """Warn of mirror images, and of codes for missing landmarks."""
+        if backend.is_dask(rows):
+            return
+        numbers = np.arange(len(rows)) if weights is None else np.flatnonzero(weights)
+        numbers = numbers[:: len(numbers) * self.width // _MOST_INSPECTED + 1]
+        inspected = backend.to_host(rows[numbers]).astype(np.float64, copy=False)
+        for message in find_slips(inspected, numbers, self.ambient_dim, self.reflect):
+            warn(message, OutlierWarning)
 
     def learner(self, chart: ShapeMap, rows: np.ndarray) -> Learner | None:
         """Find the template of missing landmarks again. Aligning to another mean changes little."""
@@ -247,6 +268,19 @@ class ShapeToSphere(Adapter):
         -------
         self : ShapeToSphere
         """
+        shapes, rows, weights = self._read_specimens(X, sample_weight)
+        alignment = shapes.fit_alignment(read_preshapes(rows, shapes.ambient_dim, weights))
+        shapes.name_slips(rows, weights)
+        return self._commit(X, Record(shapes, (alignment,)))
+
+    def _geometry_of(self, X: Any, sample_weight: Any) -> Geometry:
+        # The estimator aligns the specimens, and names slips among those that it keeps.
+        return self._read_specimens(X, sample_weight)[0]
+
+    def _read_specimens(
+        self, X: Any, sample_weight: Any
+    ) -> tuple[Shapes, Array, np.ndarray | None]:
+        """Return the geometry, flat rows with no landmark missing, and checked weights."""
         if self.ambient_dim is not None:
             check_integer("ambient_dim", self.ambient_dim, 2, 3)
         check_choice("reflect", self.reflect, (False, True))
@@ -262,8 +296,7 @@ class ShapeToSphere(Adapter):
             complete = read_preshapes(rows[is_complete], ambient_dim, kept)
             shapes = replace(shapes, template=shapes.fit_alignment(complete).mean)
             rows = in_blocks(shapes.check, rows, shapes.width)
-        alignment = shapes.fit_alignment(read_preshapes(rows, ambient_dim, weights))
-        return self._commit(X, Record(shapes, (alignment,)))
+        return shapes, rows, weights
 
     @property
     def mean_(self) -> Array:

@@ -4,7 +4,7 @@ from geomstats_pns.validation.arrays import as_floats
 from geomstats_pns.validation.frames import column_names, is_frame, is_lazy
 from geomstats_pns.validation.labels import check_ids, is_reordered, read_labels
 from geomstats_pns.validation.memory import check_memory
-from geomstats_pns.validation.messages import abridged, held_warnings, warn
+from geomstats_pns.validation.messages import OutlierWarning, abridged, held_warnings, warn
 from geomstats_pns.validation.names import (
     check_columns,
     check_output_order,
@@ -19,7 +19,7 @@ from geomstats_pns.validation.parameters import (
     check_real,
     is_integer,
 )
-from geomstats_pns.validation.rows import as_rows
+from geomstats_pns.validation.rows import as_rows, as_samples
 from geomstats_pns.validation.values import (
     UNIT_TOLERANCE,
     are_unit,
@@ -30,11 +30,13 @@ from geomstats_pns.validation.values import (
 
 __all__ = [
     "UNIT_TOLERANCE",
+    "OutlierWarning",
     "abridged",
     "are_unit",
     "as_floats",
     "as_generator",
     "as_rows",
+    "as_samples",
     "check_choice",
     "check_columns",
     "check_directions",

@@ -7,6 +7,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -25,6 +26,8 @@ def as_floats(values: Any) -> Array:
         return backend.as_float_tensor(values)
     if isinstance(values, list | tuple):
         return _stack(values)
+    if isinstance(values, Rotation):
+        return values.as_matrix().reshape(-1, 3, 3)
     if backend.is_dask(values):
         return as_floats(values.compute())
     if is_frame(values):

@@ -26,7 +26,16 @@ def _wrap(X: Any) -> Any:
     if isinstance(X, pd.DataFrame) and not X.columns.is_unique and X.columns.dtype.kind in "iu":
         # Integer labels mean nothing, and repeat after pd.concat.
         X = X.set_axis(range(X.shape[1]), axis=1)
+    if isinstance(X, getattr(sys.modules.get("astropy.table"), "Table", ())):
+        raise TypeError(
+            "This is an Astropy table. Pass X.to_pandas(), which drops its units: for angles, "
+            "also set `unit`."
+        )
     frame = nw.from_native(X, pass_through=True)
+    if nw.dependencies.is_pyarrow_table(X):
+        # A table that pandas wrote holds its index as further columns.
+        stored = (X.schema.pandas_metadata or {}).get("index_columns", [])
+        frame = frame.drop([name for name in stored if name in X.column_names])
     return frame if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
 
 

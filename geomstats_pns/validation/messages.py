@@ -13,6 +13,20 @@ _PASS_THROUGH = ("geomstats_pns.", "sklearn.", "joblib.")
 _held: ContextVar[dict[str, type[Warning]] | None] = ContextVar("held_warnings", default=None)
 
 
+class OutlierWarning(UserWarning):
+    """Some rows seem to be mistakes, or hold so much of the variance that a fit describes them.
+
+    Examples
+    --------
+    If those rows are what you are after, silence it:
+
+    >>> import warnings
+    >>> from geomstats_pns import FrechetMean
+    >>> with warnings.catch_warnings(action="ignore", category=OutlierWarning):
+    ...     mean = FrechetMean().fit(9 * [[1, 0, 0]] + [[0, 1, 0]])
+    """
+
+
 def abridged(items: Sequence[Any] | np.ndarray, most: int) -> str:
     """List the first few items for a message."""
     return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")

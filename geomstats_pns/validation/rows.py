@@ -44,6 +44,18 @@ def as_rows(
     return rows
 
 
+def as_samples(X: Any) -> Array:
+    """Return ``X`` with a sample of any shape along its first axis. Dask stays lazy."""
+    if is_frame(X):
+        return as_rows(X, lazy=True)
+    return _with_known_shape(X) if is_lazy(X) else as_floats(X)
+
+
+def _with_known_shape(array: Array) -> Array:
+    """Count the rows of a Dask array that was filtered."""
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+
+
 def _remedy(shape: tuple[int, ...]) -> str:
     if len(shape) < 2:
         return "Reshape your data: np.reshape(X, (1, -1)) for one sample, (-1, 1) for one column."
@@ -57,9 +69,7 @@ def _remedy(shape: tuple[int, ...]) -> str:
 
 
 def _dask_rows(array: Array, keep_sparse: bool) -> Array:
-    if np.isnan(array.shape).any():
-        array = array.copy().compute_chunk_sizes()
-    dtype = float_type(array.dtype)
+    array, dtype = _with_known_shape(array), float_type(array.dtype)
 
     def read(chunks: Array) -> Array:
         # An array need not know what its chunks are, so each is looked at when it is computed.

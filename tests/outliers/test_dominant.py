@@ -43,8 +43,9 @@ def test_a_coded_landmark_and_mirror_images_are_named(kind, holder, rng):
     coded, mirrored, model = specimens(rng, 40), specimens(rng, 40), kind(PreShapeSpace(8, 2))
     coded[27, 3], mirrored[[11, 27]] = -9999, mirrored[[11, 27]] * [1, -1]
     for landmarks, named in (coded, "Row 27 "), (mirrored, "Rows 11, 27 "):
-        with pytest.warns(OutlierWarning, match=named):
+        with pytest.warns(OutlierWarning) as caught:
             model.fit(held_as(holder, landmarks))
+        assert named in str(caught[-1].message)
 
 
 @pytest.mark.parametrize(
