@@ -84,7 +84,8 @@ def _check_membership(space: Any, points: np.ndarray) -> None:
     if not belongs.all():
         raise ValueError(
             f"Row {np.argmin(belongs)} of X is not a point of this {type(space).__name__}. "
-            "Check the order and scale of its coordinates, or pass the space that it belongs to."
+            "Check the order and scale of its coordinates, or pass the space that it belongs to. "
+            "Landmarks must be centred and of unit size, as PreShapeSpace.projection makes them."
         )
 
 

@@ -77,7 +77,6 @@ class TangentSpace:
             basis = mixing.T @ basis
         squares, axes = np.linalg.eigh(self.gram(backend.to_backend(basis)))
         kept = np.flatnonzero(squares > _LEAST_SQUARE * abs(squares).max())[::-1]
-        kept = kept[: min(len(kept), self.space.dim)]
         lengths, axes = np.sqrt(squares[kept]), axes[:, kept]
         coordinates = axes * lengths if mixing is None else mixing @ (axes * lengths)
         return (axes / lengths).T @ basis, coordinates

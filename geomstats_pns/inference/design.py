@@ -14,7 +14,7 @@ from geomstats_pns.inference.hypothesis import Hypothesis
 from geomstats_pns.inference.spans import span, standardise
 from geomstats_pns.inference.terms import Factor, Term
 from geomstats_pns.inference.variables import read_columns, read_variable
-from geomstats_pns.validation import abridged, check_ids, read_labels
+from geomstats_pns.validation import abridged, check_ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Design:
         check_ids(X, groups=groups)
         columns = read_columns(data, X)
         terms = read_terms(formula, columns, n_rows)
+        name = groups if isinstance(groups, str) else getattr(groups, "name", None)
+        subject = _factor_named(name, _factors_in(terms))
         if isinstance(groups, str):
             if groups not in columns:
                 raise ValueError(
@@ -44,7 +46,6 @@ class Design:
                 )
             groups = read_variable(groups, columns[groups], n_rows)
         given = None if groups is None else Groups.read(groups, n_rows)
-        subject = None if given is None else _factor_of(groups, given, _factors_in(terms))
         design = cls(terms, given, subject, is_marginal, n_rows)
         if design.basis.shape[1] >= n_rows - 1:
             raise ValueError(
@@ -154,10 +155,12 @@ def _factors_in(terms: dict[str, Term]) -> list[Factor]:
     return list(dict.fromkeys(each for term in terms.values() for each in term.factors))
 
 
-def _factor_of(labels: Any, groups: Groups, factors: list[Factor]) -> Factor | None:
-    """Return the class that has the very labels of the groups, if others are there to be tested."""
-    values = read_labels(labels, len(groups.codes), "groups").tolist()
-    same = (each for each in factors if each.is_class and each.values.tolist() == values)
+def _factor_named(name: Any, factors: list[Factor]) -> Factor | None:
+    """Return the class of this name, if others are there to be tested.
+
+    Equal labels would not do: tank 1 may well get dose 1.
+    """
+    same = (each for each in factors if each.is_class and each.values.name == name)
     return next(same, None) if len(factors) > 1 else None
 
 
@@ -175,5 +178,5 @@ def _why_singular(term: Term, columns: np.ndarray, given: list[Term]) -> str:
     return (
         f"The design is singular: the term {term.name} adds nothing to "
         f"{', '.join(each.name for each in given)}, so their effects cannot be told apart. Drop "
-        "one of them. If one is nested in it, use the default sums."
+        "one of them. If one is nested in the other, write outer / inner."
     )

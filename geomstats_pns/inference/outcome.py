@@ -81,6 +81,12 @@ class Outcome:
 
     def why_hopeless(self, subject: str) -> str:
         """Return the sentence that stands in place of a verdict."""
+        if self.is_confounded:
+            return (
+                f"There are too few groups to test {subject}: each of its levels lies within one, "
+                f"so no effect can reach p = {LEVEL}. If it only marks the subjects, that does no "
+                "harm to the other terms."
+            )
         return (
             f"There are too few {self.noun} ({self.count}) to test {subject}: no effect, however "
             f"large, can reach p = {LEVEL}."

@@ -142,8 +142,10 @@ class AxisToSphere(Adapter):
         names = column_names(X) or []
         if are_two_angles(names):
             raise ValueError(
-                f"The columns {names} are angles, and AxisToSphere takes vectors. Put "
-                "LatLonToSphere() before it in a pipeline."
+                f"The columns {names} seem to be angles, and AxisToSphere takes vectors. Turn a "
+                "trend and plunge into those with LatLonToSphere().fit_transform; the pole of a "
+                "plane has the trend dipdir + 180 and the plunge 90 - dip. If they are the "
+                "components of vectors, pass np.asarray(X)."
             )
         rows = as_rows(X, min_columns=2, lazy=True)
         check_ids(X, sample_weight=sample_weight)

@@ -13,6 +13,7 @@ _ANGLE_PAIRS = [
     ("el elev elevation alt altitude", "az azimuth"),
 ]
 _PLACE_PAIRS = [*_ANGLE_PAIRS, ("north northing", "east easting"), ("y", "x")]
+_PLANE_PAIR = ("dip", "strike dipdir dir direction")
 _AXES = ("x", "y", "z")
 _MOST_NAMED = 8
 
@@ -35,7 +36,7 @@ def _places_named(
 
 def are_two_angles(names: list[str]) -> bool:
     """Tell whether two columns are named as angles, such as a trend and a plunge."""
-    return len(names) == 2 and bool(_places_named(names, _ANGLE_PAIRS))
+    return len(names) == 2 and bool(_places_named(names, [*_ANGLE_PAIRS, _PLANE_PAIR]))
 
 
 def latitude_column_if_named(names: list[str]) -> int | None:
@@ -97,13 +98,16 @@ def landmark_dim(names: list[str], ambient_dim: int | None) -> int | None:
 
 def _check_numbered(names: list[str]) -> None:
     """Refuse the odd columns among names that are mostly one word and a number, such as Coord7."""
-    stems = [
-        tuple(words[:-1]) if words and words[-1].isdigit() else None
-        for words in map(words_of, names)
+    words = [words_of(name) or [""] for name in names]
+    stems = Counter(tuple(each[:-1]) for each in words if each[-1].isdigit())
+    stem, count = next(iter(stems.most_common()), ((), 0))
+    # pandas numbers the blank cells of a header, and a name that repeats.
+    rest = [
+        name
+        for name, each in zip(names, words, strict=True)
+        if not each[-1].isdigit() and tuple(each) != stem
     ]
-    stem, count = Counter(stems).most_common(1)[0]
-    rest = [name for name, each in zip(names, stems, strict=True) if each != stem]
-    if stem is not None and rest and count > len(names) / 2:
+    if rest and count > len(names) / 2 and stem != ("unnamed",):
         raise ValueError(
             f"These columns of X are not numbered like the coordinates: {_listed(rest)}. Drop "
             "them. If they are coordinates, pass np.asarray(X), which is read by position."

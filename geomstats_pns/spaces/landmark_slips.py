@@ -8,7 +8,6 @@ from geomstats_pns.geometry.procrustes import (
     as_landmarks,
     centred,
     handedness,
-    kendall_dist,
     to_preshapes,
 )
 from geomstats_pns.spaces.landmarks import name_specimens
@@ -25,13 +24,14 @@ _FEWEST, _MOST_AVERAGED = 5, 200
 
 def find_slips(rows: np.ndarray, numbers: np.ndarray, ambient_dim: int, reflect: bool) -> list[str]:
     """Return a message for each kind of slip in some flat rows, which the user knows by numbers."""
-    is_coded, code = _coded(rows, ambient_dim)
+    is_coded, codes = _coded(rows, ambient_dim)
     messages = []
     if is_coded.any():
         messages.append(
-            f"A landmark has {code:g} for every coordinate in {name_specimens(numbers[is_coded])} "
-            "(counting from 0), which distorts the shape. If that is a code for a missing "
-            'landmark, put NaN there and use ShapeToSphere(missing="estimate"), or drop them.'
+            f"A landmark has {' or '.join(f'{code:g}' for code in codes)} for every coordinate in "
+            f"{name_specimens(numbers[is_coded])} (counting from 0), which distorts the shape. If "
+            "that is a code for a missing landmark, "
+            'put NaN there and use ShapeToSphere(missing="estimate"), or drop them.'
         )
         rows, numbers = rows[~is_coded], numbers[~is_coded]
     if not reflect and (is_mirrored := _mirrored(rows, ambient_dim)).any():
@@ -43,25 +43,36 @@ def find_slips(rows: np.ndarray, numbers: np.ndarray, ambient_dim: int, reflect:
     return messages
 
 
-def _coded(rows: np.ndarray, ambient_dim: int) -> tuple[np.ndarray, float]:
-    """Mark the specimens with a landmark such as (-1, -1), if it distorts some. Return it too."""
-    landmarks, nothing = as_landmarks(rows, ambient_dim), (np.zeros(len(rows), dtype=bool), 0.0)
+def _coded(rows: np.ndarray, ambient_dim: int) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the specimens with a code such as (-1, -1), and return the codes.
+
+    A code is a value that recurs in all coordinates of the very landmark that distorts a specimen.
+    """
+    landmarks = as_landmarks(rows, ambient_dim)
     values = landmarks[..., 0]
     is_level = (values == landmarks[..., 1]) & (values == landmarks[..., -1])
     # A baseline puts a landmark at the origin in every specimen.
-    is_level &= ~is_level.all(axis=0)
-    codes, counts = np.unique(values[is_level], return_counts=True)
-    if counts.max(initial=0) < 2:
-        return nothing
-    code = codes[counts.argmax()]
-    is_suspect = (is_level & (values == code)).any(axis=1)
-    if (~is_suspect).sum() < _FEWEST:
-        return nothing
-    clean = rows[~is_suspect][:_MOST_AVERAGED]
-    mean = _mean_of_either_hand(clean, ambient_dim)
-    usual = np.median(kendall_dist(clean, mean, ambient_dim, True))
-    distances = kendall_dist(rows[is_suspect], mean, ambient_dim, True)
-    return (is_suspect, float(code)) if (distances > _MISSHAPEN * usual).sum() > 1 else nothing
+    baseline = np.flatnonzero(is_level.all(axis=0))
+    is_level[:, baseline] = values[:, baseline] != np.median(values[:, baseline], axis=0)
+    is_level[is_level] = _recurs(values[is_level])
+    is_suspect, codes = is_level.any(axis=1), np.empty(0)
+    if is_suspect.any() and (~is_suspect).sum() >= _FEWEST:
+        mean = _mean_of_either_hand(rows[~is_suspect], ambient_dim)
+        aligned = align(to_preshapes(rows, ambient_dim), mean, ambient_dim, True)
+        offsets = np.linalg.norm(as_landmarks(aligned - mean, ambient_dim), axis=-1)
+        distances, worst = (
+            np.linalg.norm(offsets, axis=1),
+            (np.arange(len(rows)), offsets.argmax(1)),
+        )
+        is_misshapen = distances > _MISSHAPEN * np.median(distances[~is_suspect])
+        found = values[worst][is_misshapen & is_level[worst]]
+        codes = np.unique(found[_recurs(found)])
+    return (is_level & np.isin(values, codes)).any(axis=1), codes
+
+
+def _recurs(values: np.ndarray) -> np.ndarray:
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[places] > 1
 
 
 def _mirrored(rows: np.ndarray, ambient_dim: int) -> np.ndarray:
@@ -69,7 +80,7 @@ def _mirrored(rows: np.ndarray, ambient_dim: int) -> np.ndarray:
     is_other = handedness(rows, centred(rows[0], ambient_dim), ambient_dim) < 0
     if len(rows) < _FEWEST or not is_other.any():
         return np.zeros(len(rows), dtype=bool)
-    mean = _mean_of_either_hand(rows[:: len(rows) // _MOST_AVERAGED + 1], ambient_dim)
+    mean = _mean_of_either_hand(rows, ambient_dim)
     landmarks = as_landmarks(to_preshapes(rows, ambient_dim), ambient_dim)
     overlaps = landmarks.mT @ as_landmarks(mean, ambient_dim)
     stretches = np.linalg.svdvals(overlaps)
@@ -85,7 +96,7 @@ def _mirrored(rows: np.ndarray, ambient_dim: int) -> np.ndarray:
 
 def _mean_of_either_hand(rows: np.ndarray, ambient_dim: int) -> np.ndarray:
     """Return a rough mean shape, which neither hand pulls flat."""
-    preshapes = to_preshapes(rows, ambient_dim)
+    preshapes = to_preshapes(rows[:: len(rows) // _MOST_AVERAGED + 1], ambient_dim)
     mean = preshapes[0]
     for _ in range(2):
         mean = sphere.normalize(align(preshapes, mean, ambient_dim, True).mean(axis=0))

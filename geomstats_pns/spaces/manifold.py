@@ -24,6 +24,8 @@ from geomstats_pns.validation import (
 # Points that miss the space by no more than this count as rounded.
 _ROUNDED = 1e-3
 _MOST_SLACK = 0.02
+# A logarithm that is found numerically may leave the tangent space by this share.
+_MOST_LOST, _N_PROBES = 0.01, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +82,15 @@ class AnyManifold(Geometry):
         is_near = backend.to_host(self.space.belongs(points[strays], atol=_ROUNDED))
         # Far from the origin, float32 alone moves a quadratic equation by more than that.
         slack = 2 * np.finfo(np.float32).eps * backend.squared_norms(given).max()
-        if slack > _ROUNDED:
+        if slack > _ROUNDED and np.array_equal(given, given.astype(np.float32)):
             atol = min(slack, _MOST_SLACK)
             is_near = is_near | backend.to_host(self.space.belongs(points[strays], atol=atol))
         if not is_near.all():
             stray = is_near.argmin()
+            cause = _why_not(self.space, given[stray].reshape(self.shape))
             raise ValueError(
                 f"Row {first_row + strays[stray]} of X is not a point of this "
-                f"{type(self.space).__name__}. {_why_not(given[stray].reshape(self.shape))}"
+                f"{type(self.space).__name__}. {cause}"
             )
         moves = self.nearest(given) - given
         # A long move is no repair of rounding, and the row is then better as it is.
@@ -137,9 +140,31 @@ class AnyManifold(Geometry):
         logs = tangent.log(backend.to_backend(backend.to_host(rows)))
         check_finite(logs, name="the logarithms at the base point")
         frame, coordinates = tangent.frame_of(logs)
-        frame = tangent.completed(frame, n_axes)
+        self._check_tangents(tangent, logs, coordinates)
+        frame, coordinates = (
+            tangent.completed(frame[: self.dim], n_axes),
+            coordinates[:, : self.dim],
+        )
         padding = (0, 0), (0, len(frame) - coordinates.shape[1])
         return FrameMap(self.space, base_point, frame), np.pad(coordinates, padding)
+
+    def _check_tangents(self, tangent: TangentSpace, logs: Array, coordinates: np.ndarray) -> None:
+        """Refuse a space whose own logarithms do not fit in what it calls its tangent space."""
+        probes = logs[:: len(logs) // _N_PROBES + 1]
+        # A few rows may fail for lying on the cut locus.
+        is_lost = backend.norms(tangent.project(probes) - probes) > _MOST_LOST * backend.norms(
+            probes
+        )
+        total, beyond = np.linalg.norm(coordinates), np.linalg.norm(coordinates[:, self.dim :])
+        if total > _ROUNDED**2 and (
+            backend.to_host(is_lost).mean() > 0.5 or beyond > _MOST_LOST * total
+        ):
+            raise ValueError(
+                f"This {type(self.space).__name__} contradicts itself: the vectors that its "
+                f"metric's log returns do not lie in its tangent space of {self.dim} dimensions, "
+                "so components would be wrong. For matrices of low rank, add a little to the "
+                "diagonal, and use SPDMatrices with SPDBuresWassersteinMetric."
+            )
 
     def log(self, rows: Array, base_point: np.ndarray) -> Array:
         """Return the logarithms along ``dim`` axes that depend on the base point alone."""
@@ -163,16 +188,21 @@ class AnyManifold(Geometry):
         return rows.reshape((-1, *self.shape))
 
 
-def _why_not(point: np.ndarray) -> str:
+def _why_not(space: Manifold, point: np.ndarray) -> str:
     """Name a likely cause. The space's own projection is no remedy: it can move a point far."""
-    if point.ndim == 2 and len(point) == point.shape[1] and np.allclose(point, point.T):
+    from geomstats.geometry.full_rank_correlation_matrices import FullRankCorrelationMatrices
+    from geomstats.geometry.spd_matrices import SPDMatrices
+
+    if isinstance(space, SPDMatrices | FullRankCorrelationMatrices) and np.allclose(point, point.T):
         values = np.linalg.eigvalsh(point)
-        rank = int((values > np.finfo(np.float32).eps * abs(values).max()).sum())
-        if rank < len(point):
+        zero = np.finfo(np.float32).eps * abs(values).max()
+        if values[0] < -zero:
+            return "It has a negative eigenvalue, as rounding or pairwise deletion can cause."
+        if values[0] <= zero:
             return (
-                f"It has only {rank} of {len(point)} eigenvalues above zero. A covariance is "
-                "singular like that if channels sum to zero, or outnumber the samples: drop the "
-                "redundant channels, or shrink it, as sklearn.covariance.oas does."
+                f"It has only {(values > zero).sum()} of {len(point)} eigenvalues above zero. A "
+                "covariance is singular like that if channels sum to zero, or outnumber the "
+                "samples. Drop the redundant channels, or use sklearn.covariance.oas."
             )
     return (
         "Check the order and scale of its coordinates, and that they were not rounded to few "

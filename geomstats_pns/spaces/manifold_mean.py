@@ -20,8 +20,6 @@ _ROUNDING = 1e-13
 # The square of a step this short is lost in rounding.
 _TINY = 1e-7
 _LONGEST_STEP, _SHORTEST_STEP = 8.0, 1e-6
-# A logarithm that is found numerically may leave the tangent space by this share.
-_MOST_LOST = 0.01
 _N_PROBES, _N_STARTS = 3, 8
 # Costs that differ by a smaller share tie, and lengths that differ by a smaller one are equal.
 _TIE, _SAME_LENGTH = 1e-10, 1e-3
@@ -59,7 +57,6 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     first, n_iter = _descend(
         space, rows, weights, _first_start(space, rows, weights), tol, max_iter
     )
-    _check_tangents(space, first)
     runs = [(first, n_iter)]
     if first.cost > GRADIENT**2 and not _stays_shortest(first):
         ranks = np.unique(np.linspace(0, len(rows) - 1, _N_STARTS).astype(int))
@@ -75,21 +72,6 @@ def manifold_mean(space: Manifold, rows: Array, weights: Array, tol: float, max_
     point = backend.to_host(best.tangent.base_point).ravel().copy()
     converged = best.gradient <= max(tol, _enough(best))
     return ManifoldMean(point, best.cost, is_unique, n_iter, converged, squares=best.squares)
-
-
-def _check_tangents(space: Manifold, visit: _Visit) -> None:
-    """Refuse a space that takes its own logarithms for no tangent vectors."""
-    # A lone row may fail for lying on the cut locus, or so near that its logarithm is rounding.
-    logs = visit.logs[:: len(visit.logs) // _N_STARTS + 1]
-    lost = backend.norms(visit.tangent.project(logs) - logs)
-    is_lost = backend.to_host(lost > _MOST_LOST * backend.norms(logs))
-    if visit.cost > GRADIENT and is_lost.mean() > 0.5:
-        raise ValueError(
-            f"This {type(space).__name__} contradicts itself: its to_tangent changes the vectors "
-            "that its metric's log returns, so no mean or component on it can be right. Use "
-            "another space or metric. For matrices of low rank, add a little to the diagonal and "
-            "use SPDMatrices."
-        )
 
 
 def _first_start(space: Manifold, rows: Array, weights: Array) -> Array:

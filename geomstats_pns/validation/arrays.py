@@ -27,7 +27,7 @@ def as_floats(values: Any) -> Array:
     if isinstance(values, list | tuple):
         return _stack(values)
     if isinstance(values, Rotation):
-        return values.as_matrix().reshape(-1, 3, 3)
+        return np.array(values.as_matrix(), ndmin=3)
     if backend.is_dask(values):
         return as_floats(values.compute())
     if is_frame(values):

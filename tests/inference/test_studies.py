@@ -112,7 +112,13 @@ def test_the_groups_may_be_terms_too():
 def test_one_tank_for_each_diet_tests_no_diet(formula):
     result = run(formula, data=DATA.assign(diet=DATA["animal"] + " diet"), groups="animal")
     assert result.table["pvalue"]["diet"] == 1
-    assert "too few groups (12) to test diet" in words(result)
+    assert "too few groups to test diet" in words(result)
+
+
+@pytest.mark.parametrize("groups", ["tank", ANIMAL])
+def test_a_dose_is_not_taken_for_the_tank_that_has_its_number(groups):
+    result = run("C(dose) + task", data=DATA.assign(dose=ANIMAL, tank=ANIMAL), groups=groups)
+    assert result.table["pvalue"]["C(dose)"] == 1
 
 
 def test_groups_that_cut_across_nested_animals_are_refused():

@@ -39,6 +39,21 @@ def test_a_code_in_any_landmark_is_named(call, rng):
     FrechetMean(ShapeToSphere(missing="estimate")).fit(X)
 
 
+def test_two_codes_are_named_also_on_a_baseline(rng):
+    X = specimens(rng, 2)
+    X -= X[:, :1]
+    X[:8, 0], X[8:12, 5] = -999, 999
+    with pytest.warns(OutlierWarning, match="-999 or 999 for every coordinate in 12 specimens"):
+        ShapeToSphere().fit(X)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_pixel_on_the_diagonal_is_no_code_even_in_a_rare_species(rng):
+    X = rng.normal([[10, 10], [60, 12], [62, 50], [35, 70], [8, 48]], 0.5, (40, 5, 2))
+    X[:8, 3, 1] += 20
+    ShapeToSphere().fit(X.round())
+
+
 def test_specimens_without_weight_are_not_named(rng):
     X = specimens(rng, 2)
     X[10:20, :, 1] *= -1

@@ -23,6 +23,14 @@ def test_sizes_after_numbered_coordinates_are_refused(rng):
     assert gp.ShapeToSphere().fit(frame).n_features_in_ == 8
 
 
+@pytest.mark.parametrize(
+    "header", ["nose,,eye,,ear,,chin,", "c,c,c,c,c,c,c,c", "a1,a2,b1,b2,b3,b4,b5,b6"]
+)
+def test_other_headers_without_axes_are_read_by_position(header):
+    frame = pd.read_csv(io.StringIO(f"{header}\n0,0,0,1,1,1,2,0"))
+    assert gp.ShapeToSphere().fit(frame).n_features_in_ == 8
+
+
 def test_rotation_vectors_in_degrees_are_refused(rng):
     vectors, model = (
         rng.normal([0, 0, 40], 1, (20, 3)),
@@ -95,9 +103,15 @@ def test_the_units_of_channels_change_no_variance(rng, n_rows):
     close(scaled, plain, 1e-6)
 
 
-@pytest.mark.parametrize("kind", [gp.FrechetMean, gp.TangentPCA])
-def test_a_space_that_contradicts_itself_is_refused(kind, rng):
+@pytest.mark.parametrize(
+    "space",
+    [
+        PSDMatrices(3, 1),
+        PSDMatrices(4, 2, equip=False).equip_with_metric(PSDBuresWassersteinMetric),
+    ],
+)
+def test_components_are_refused_on_a_space_that_contradicts_itself(space, rng):
     factors = rng.normal([[2, 0], [1, 1], [0, 1], [1, -0.5]], 0.05, (20, 4, 2))
-    space = PSDMatrices(4, 2, equip=False).equip_with_metric(PSDBuresWassersteinMetric)
+    factors = factors[:, : space.n, : space.rank]
     with pytest.raises(ValueError, match="contradicts itself"):
-        kind(space).fit(factors @ factors.mT)
+        gp.TangentPCA(space).fit(factors @ factors.mT)
