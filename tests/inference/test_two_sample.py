@@ -8,7 +8,7 @@ import pytest
 from geomstats.datasets.utils import load_hands, load_optical_nerves
 from geomstats.geometry.pre_shape import PreShapeSpace
 from scipy import sparse, stats
-from scipy.spatial import distance_matrix
+from scipy.spatial.distance import cdist
 
 from geomstats_pns import (
     CompositionToSphere,
@@ -250,7 +250,7 @@ def test_the_plots_mark_the_statistic_and_the_means():
         ({"statistic": "t"}, "one of 'goodall'"),
         ({"statistic": "james", "groups": np.arange(30) // 2}, "cannot keep groups together"),
         ({"groups": np.arange(29)}, "groups has shape"),
-        ({"X": distance_matrix(POINTS, POINTS).round(2)}, "matrix of distances"),
+        ({"X": cdist(POINTS, POINTS).round(2)}, "matrix of distances"),
         ({"n_resamples": 0}, "at least 1"),
     ],
 )
