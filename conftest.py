@@ -8,10 +8,8 @@ import pytest
 from hypothesis import settings
 
 _NEEDS = {
-    "torch": [
-        f"export/{name}.py" for name in ("fields", "layers", "settings", "substitutes", "trainable")
-    ],
-    "skl2onnx": [f"export/{name}.py" for name in ("graph", "*nodes", "columns", "onnx_*")],
+    "torch": [f"export/{name}.py" for name in ("fields", "layers", "substitutes", "trainable")],
+    "skl2onnx": ["export/columns.py", "export/onnx_models.py"],
     "dask": ["fitting/dask_rows.py"],
 }
 collect_ignore_glob = [

@@ -20,6 +20,7 @@ from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.learning.trained import from_torch
 from geomstats_pns.outlier_detector import OutlierDetector
 from geomstats_pns.spaces import (
+    Adapter,
     AxisToSphere,
     CompositionToSphere,
     LatLonToSphere,
@@ -27,8 +28,8 @@ from geomstats_pns.spaces import (
     ShapeToSphere,
     TorusToSphere,
     WarpToSphere,
+    centroid_size,
 )
-from geomstats_pns.spaces.size import centroid_size
 from geomstats_pns.storage import load, save
 from geomstats_pns.validation import OutlierWarning
 
@@ -37,6 +38,7 @@ __version__ = version("geomstats-pns")
 __all__ = [
     "PCA",
     "PNS",
+    "Adapter",
     "AxisToSphere",
     "CompositePNS",
     "CompositionToSphere",

@@ -1,4 +1,4 @@
-"""What every transformer shares: the record of a fit behind scikit-learn's interface."""
+"""What every estimator shares: the record of a fit behind scikit-learn's interface."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.core.record import Record, RecordSlot
+from geomstats_pns.core.models import RecordSlot
+from geomstats_pns.core.record import Record
 from geomstats_pns.validation import (
     as_rows,
     check_columns,
@@ -22,17 +23,44 @@ from geomstats_pns.validation import (
 )
 
 # The temporaries of a block this size stay in cache.
-_BLOCK_ENTRIES = 2**17
+_MAPPED_ENTRIES = 2**17
 _MIN_BLOCK_ROWS = 256
 
 _Model = TypeVar("_Model", bound=BaseEstimator)
 
 
-class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A transformer whose ``fit`` ends by handing a record to ``_commit``."""
+class Estimator(BaseEstimator):
+    """An estimator whose ``fit`` ends by handing a record to ``_commit``."""
 
     _record = RecordSlot()
     _takes_sparse = False
+    _needs: tuple[str, ...] = ()
+    """The parts of a record that this class reads, beside those that its bases do."""
+
+    def _commit(self, X: Any, record: Record) -> Self:
+        """Store a finished fit in one step, so that a failed fit leaves the earlier one whole."""
+        names = column_names(X)
+        return adopt(self, replace(record, feature_names=None if names is None else tuple(names)))
+
+    def _read_new(self, X: Any, *, need_names: bool = True) -> Array:
+        """Return ``X`` as flat rows, if it has the columns that were seen in ``fit``."""
+        rows = self._record.geometry.read(X)
+        check_columns(self, X, rows.shape[1], need_names=need_names)
+        return rows
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_record" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._takes_sparse
+        return tags
+
+
+class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """An estimator whose ``transform`` applies the maps of its record."""
+
+    _needs: tuple[str, ...] = ("n_outputs",)
 
     def transform(self, X: Any) -> Array:
         """Map rows to their new coordinates.
@@ -49,16 +77,6 @@ class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         record = self._record
         return in_blocks(record.checked_forward, self._read_new(X), record.n_outputs)
-
-    def _commit(self, X: Any, record: Record) -> Self:
-        """Store a finished fit in one step, so that a failed fit leaves the earlier one whole."""
-        return commit(self, X, record)
-
-    def _read_new(self, X: Any, *, need_names: bool = True) -> Array:
-        """Return ``X`` as flat rows, if it has the columns that were seen in ``fit``."""
-        rows = self._record.geometry.read(X)
-        check_columns(self, X, rows.shape[1], need_names=need_names)
-        return rows
 
     def _invert(self, X: Any, *, are_directions: bool = False) -> Array:
         """Do the work of ``inverse_transform``, for the transformers that have one."""
@@ -83,13 +101,13 @@ class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def onnx_shape_calculator(self) -> Callable[[Any], None]:
         """Return the function with which skl2onnx finds the type and shape of the output."""
-        from geomstats_pns.export.onnx_steps import Step
+        from geomstats_pns.export.onnx_models import Step
 
         return Step(self).set_output_type
 
     def onnx_converter(self) -> Callable[[Any, Any, Any], None]:
         """Return the function with which skl2onnx adds this transformer to a graph."""
-        from geomstats_pns.export.onnx_steps import Step
+        from geomstats_pns.export.onnx_models import Step
 
         return Step(self).add_nodes
 
@@ -97,20 +115,10 @@ class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _n_features_out(self) -> int:
         return self._record.n_outputs
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_record" in vars(self)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        tags.input_tags.sparse = self._takes_sparse
         return tags
-
-
-def commit(model: _Model, X: Any, record: Record) -> _Model:
-    """Make an estimator fitted, with the names of the columns of ``X``."""
-    names = column_names(X)
-    return adopt(model, replace(record, feature_names=None if names is None else tuple(names)))
 
 
 def adopt(model: _Model, record: Record) -> _Model:
@@ -145,7 +153,7 @@ def in_blocks(function: Callable[[Array, int], Array], rows: Array, width: int |
     if sparse.issparse(rows):
         n_columns = rows.nnz // max(n_rows, 1) + 1
     # Each torch call costs more, and splits its block among threads.
-    n_entries = _BLOCK_ENTRIES * (4 if backend.is_tensor(rows) else 1)
+    n_entries = _MAPPED_ENTRIES * (4 if backend.is_tensor(rows) else 1)
     size = max(_MIN_BLOCK_ROWS, n_entries // max(n_columns, width or 1))
     with backend.without_autocast(rows):
         return _stacked(function, rows, size, tail)

@@ -1,31 +1,33 @@
 """Outlier detection on curved data."""
 
+import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.utils import Tags
+from sklearn.base import OutlierMixin
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.base import commit, in_blocks
-from geomstats_pns.core.record import Record, RecordSlot
+from geomstats_pns.base import Estimator, in_blocks
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.directions import as_float64
-from geomstats_pns.geometry.maps import forward_through
+from geomstats_pns.geometry.maps import checked_through
 from geomstats_pns.learning.report import Report
-from geomstats_pns.outliers.calibration import held_out_scores, upper_limit
 from geomstats_pns.outliers.inliers import Study
-from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.validation import check_columns, check_directions, check_integer, check_real
+from geomstats_pns.outliers.screen import Screen
+from geomstats_pns.spaces.reading import read_sample
+from geomstats_pns.validation import check_directions, check_integer, check_real
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FEWEST_ROWS, _MOST_LISTED = 10, 20
+_N_FOLDS = 10
 
 
-class OutlierDetector(OutlierMixin, BaseEstimator):
+class OutlierDetector(OutlierMixin, Estimator):
     """Finds the rows that do not fit in with the others, among its training rows or new ones.
 
     It sets gross outliers aside as ``robust=True`` does, and fits a few components to the rest.
@@ -51,7 +53,8 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
     array([7])
     """
 
-    _record = RecordSlot()
+    _takes_sparse = True
+    _needs = ("embedding", "reduction")
 
     def __init__(
         self, space: Any = None, n_components: int | None = None, *, alpha: float = 0.01
@@ -86,15 +89,12 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         scores[study.drawn[is_fitted]] = held_out_scores(study, is_fitted, n_axes)
         # Tied rows share a score, so a limit that fell on it could flag them all.
         margin = study.resolution / float(screen.score_spreads.min())
-        record = Record(
-            sample.geometry,
-            (*sample.maps, study.for_all_rows(screen)),
-            n_samples=len(scores),
-            mean=study.base_point,
-            embedding=distances,
-            chosen={"limit": upper_limit(scores[is_inlier], alpha) + margin, "alpha": alpha},
-        )
-        return commit(self, X, record)
+        limit = upper_limit(scores[is_inlier], alpha) + margin
+        screen = replace(study.for_all_rows(screen), limit=limit, alpha=alpha)
+        geometry, point = sample.geometry, study.base_point
+        charts = sample.charts if point is None else (geometry.log_map(point),)
+        record = Record(geometry, charts, screen, n_samples=len(scores), embedding=distances)
+        return self._commit(X, record)
 
     def _n_axes(self, study: Study, dim: int) -> int:
         if self.n_components is None:
@@ -115,9 +115,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         counts from the median of the training rows, in steps of the way to their 80th percentile.
         The result is a NumPy array, or a lazy one for a Dask array.
         """
-        record = self._record
-        rows = record.geometry.read(X)
-        check_columns(self, X, rows.shape[1])
+        record, rows = self._record, self._read_new(X)
         rows = backend.to_host(rows) if backend.is_tensor(rows) else rows
         return in_blocks(lambda block, first: _scores(record, block, first), rows, None)
 
@@ -132,12 +130,12 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
     @property
     def offset_(self) -> float:
         """The score below which a row is an outlier."""
-        return -self._record.chosen["limit"]
+        return -self._record.part(Screen).limit
 
     def summary(self) -> Report:
         """List the outliers among the training rows, to print or to show in a notebook."""
         record, limit = self._record, -self.offset_
-        distances, alpha = np.asarray(record.embedding), record.chosen["alpha"]
+        distances, alpha = np.asarray(record.embedding), record.part(Screen).alpha
         greater = distances.max(1)
         flagged = np.argsort(-greater, kind="stable")[: (greater > limit).sum()]
         listed = flagged[:_MOST_LISTED]
@@ -161,25 +159,39 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw each training row's distance beside the limit, and number the farthest outliers."""
-        from geomstats_pns.plotting.outliers import draw_outliers
+        from geomstats_pns.plotting.findings import draw_outliers
 
         return draw_outliers(np.asarray(self._record.embedding).max(1), -self.offset_, ax)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_record" in vars(self)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _scores(record: Record, block: Array, first_row: int) -> np.ndarray:
     points = as_float64(record.geometry.check(block, first_row, record.feature_names))
-    *to_sphere, screen = record.maps
-    if record.mean is None:
-        points, squares = check_directions(forward_through(to_sphere, points))
+    points, screen = checked_through(record.charts, points, first_row), record.part(Screen)
+    if screen.is_curved:
+        points, squares = check_directions(points)
         points = backend.scale_rows(points, squares**-0.5)
-    else:
-        points = record.geometry.log(points, record.mean)
     return -backend.to_host(screen.forward(points)).max(1)
+
+
+def held_out_scores(study: Study, is_kept: np.ndarray, n_axes: int) -> np.ndarray:
+    """Return the greater distance of each kept row, from a screen fitted without it."""
+    kept = np.flatnonzero(is_kept)
+    folds = np.array_split(np.random.default_rng(0).permutation(len(kept)), _N_FOLDS)
+    scores = np.empty(len(kept))
+    for fold in filter(len, folds):
+        screen = study.screen(np.delete(kept, fold), n_axes)
+        scores[fold] = screen.on_host(study.points[kept[fold]]).max(1)
+    return scores
+
+
+def upper_limit(scores: np.ndarray, alpha: float) -> float:
+    """Return what a new score exceeds with probability ``alpha`` at most.
+
+    It falls in each gap between the sorted scores with equal chance. Past the greatest, the tail
+    is taken to fall exponentially, at the rate of the top fifth.
+    """
+    falling, n_beyond = np.sort(scores)[::-1], alpha * (len(scores) + 1)
+    if n_beyond >= 1:
+        return float(falling[min(int(n_beyond), len(scores)) - 1])
+    n_top = max(len(scores) // 5, 1)
+    return float(falling[0] - math.log(n_beyond) * (falling[:n_top].mean() - falling[n_top]))

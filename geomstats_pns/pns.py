@@ -17,11 +17,10 @@ from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.span import find_span
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.frames import axes_and_radii, from_level_below, rotate
-from geomstats_pns.geometry.manifolds import checked_log
 from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.geometry.sphere import checked_log
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, warn_unconverged
-from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.spaces.sphere import Sphere
+from geomstats_pns.spaces.reading import read_sample
 from geomstats_pns.validation import (
     as_floats,
     as_rows,
@@ -29,6 +28,7 @@ from geomstats_pns.validation import (
     check_directions,
     check_finite,
     check_integer,
+    read_direction,
 )
 
 __all__ = [
@@ -224,7 +224,7 @@ def Log(x: Any) -> Array:
 def _fit(
     x: Array, tol: float, maxiter: int | None, subsphere: Any, top_only: bool = False
 ) -> NestedSpheres:
-    data = read_sample(x, None).on_sphere("PNS")
+    data = read_sample(x, None).unit
     max_iter = check_integer("maxiter", MAX_ITER if maxiter is None else maxiter, 1)
     rule = Rule(subsphere, data.dim, 0.05, tol, max_iter, 0)
     span = find_span(data, None, data.dim)
@@ -242,7 +242,7 @@ def _as_level(v: Any, r: Any, width: int) -> tuple[np.ndarray, float]:
     radius = backend.to_host(as_floats(r if backend.is_tensor(r) else [r])).item()
     if not math.isfinite(radius):
         raise ValueError(f"r must be a finite angle in radians, got {radius}.")
-    return Sphere(width).read_point(v, "v"), radius
+    return read_direction(v, width, "v"), radius
 
 
 def _level_like(axis: np.ndarray, radius: float, x: Array) -> tuple[Array, Array]:

@@ -10,11 +10,15 @@ from sklearn.utils import check_random_state
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.principal import orthonormalize
-from geomstats_pns.geometry.frames import from_level_below
-from geomstats_pns.geometry.meshes import circle_points, sphere_mesh
+from geomstats_pns.geometry.frames import circle_points, from_level_below, sphere_mesh
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
+from geomstats_pns.validation import (
+    as_generator,
+    check_choice,
+    check_integer,
+    check_real,
+    read_direction,
+)
 
 __all__ = ["circle", "circular_data", "make_nested_spheres", "unit_sphere"]
 
@@ -124,5 +128,5 @@ def circle(v: Any, theta: float, n: int = 100) -> np.ndarray:
     >>> z.round(2)
     array([0.88, 0.88, 0.88])
     """
-    axis = Sphere(3).read_point(v, "v")
+    axis = read_direction(v, 3, "v")
     return circle_points(axis, float(theta), check_integer("n", n, 1)).T

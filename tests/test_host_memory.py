@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from geomstats_pns import backend
-from geomstats_pns.backend import host_memory
+from geomstats_pns.backend import memory
 from geomstats_pns.validation import check_memory
 
 
@@ -32,26 +32,27 @@ def test_a_container_leaves_its_limit_less_what_it_cannot_give_back(files, tmp_p
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(host_memory, "_MEMBERSHIP", tmp_path / "cgroup")
-    monkeypatch.setattr(host_memory, "_CGROUPS", tmp_path)
-    assert host_memory.free_bytes() == 5000
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    assert memory.free_on_host() == 5000
     with pytest.raises(MemoryError, match="This job needs"):
         check_memory(2**28, "This job", "")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces these limits")
-@pytest.mark.parametrize("resource", ["RLIMIT_AS", "RLIMIT_DATA"])
-def test_a_process_limit_counts(resource):
+@pytest.mark.parametrize(("resource", "used"), [("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")])
+def test_a_process_limit_counts(resource, used):
     script = (
-        f"import resource, runpy; module = runpy.run_path({host_memory.__file__!r});"
-        f"resource.setrlimit(resource.{resource}, (2**28, 2**28)); print(module['free_bytes']())"
+        "import psutil, resource; from geomstats_pns.backend import free_bytes;"
+        f"limit = psutil.Process().memory_info().{used} + 2**28;"
+        f"resource.setrlimit(resource.{resource}, (limit, limit)); print(free_bytes())"
     )
-    assert 2**27 < int(subprocess.check_output([sys.executable, "-c", script])) < 2**28
+    assert 2**27 < int(subprocess.check_output([sys.executable, "-c", script])) <= 2**28
 
 
 def test_each_kind_of_device_is_asked_for_its_own_memory(torch, monkeypatch):
     monkeypatch.setattr(backend.memory, "is_on_gpu", lambda array: True)
-    monkeypatch.setattr(host_memory, "free_bytes", lambda: 7)
+    monkeypatch.setattr(memory, "free_on_host", lambda: 7)
     for name, answer in [
         ("mem_get_info", (100, 0)),
         ("memory_reserved", 30),

@@ -10,6 +10,25 @@ Arrays live in three places:
   gradient under either backend.
 """
 
+from geomstats_pns.backend.algebra import (
+    centre_full_columns,
+    gram,
+    has_finite_norm,
+    norms,
+    products_from,
+    project,
+    row_products,
+    running_sum,
+    scale_rows,
+    sin_cos,
+    sorted_by,
+    sparse_product,
+    squared_column_norms,
+    squared_norms,
+    thin_product,
+    to_dense,
+    transposed_product,
+)
 from geomstats_pns.backend.dispatch import (
     COMPLEX_REFUSAL,
     USES_TORCH,
@@ -33,27 +52,6 @@ from geomstats_pns.backend.dispatch import (
     without_gradient,
 )
 from geomstats_pns.backend.memory import free_bytes
-from geomstats_pns.backend.shortcuts import (
-    gram,
-    has_finite_norm,
-    norms,
-    products_from,
-    project,
-    row_products,
-    running_sum,
-    sin_cos,
-    sorted_by,
-    squared_column_norms,
-    squared_norms,
-    thin_product,
-)
-from geomstats_pns.backend.sparse_algebra import (
-    centre_full_columns,
-    scale_rows,
-    sparse_product,
-    to_dense,
-    transposed_product,
-)
 
 __all__ = [
     "COMPLEX_REFUSAL",

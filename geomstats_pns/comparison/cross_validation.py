@@ -4,21 +4,21 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 
 from geomstats_pns import backend
 from geomstats_pns.comparison.folds import Fold, HeldOut, independent_units, make_folds
-from geomstats_pns.comparison.means import distances_between, find_means
+from geomstats_pns.comparison.inputs import Inputs
 from geomstats_pns.comparison.methods import named_methods
 from geomstats_pns.comparison.records import cross_validate, error_table, y_table
-from geomstats_pns.comparison.result import Comparison
-from geomstats_pns.comparison.sample import Sample
+from geomstats_pns.comparison.result import Comparison, judge
 from geomstats_pns.comparison.target import Target
 from geomstats_pns.comparison.uniformity import uniformity_p_value
-from geomstats_pns.comparison.verdict import judge
+from geomstats_pns.core.models import steps_of
+from geomstats_pns.learning.pns import PNS
 from geomstats_pns.outliers.dominant import name_dominant_rows
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.sphere import Sphere
 from geomstats_pns.validation import (
     OutlierWarning,
     as_generator,
@@ -29,7 +29,9 @@ from geomstats_pns.validation import (
 )
 
 # Errors that differ by less than this share of the data's spread, or by rounding, are equal.
-_NEGLIGIBLE, _ROUNDING = 1e-6, 1e-14
+_NEGLIGIBLE, _LEAST_ERROR = 1e-6, 1e-14
+# An average this short is rounding, and points nowhere.
+_NO_DIRECTION = 1e-12
 
 
 def compare(
@@ -108,59 +110,62 @@ def compare(
         held_warnings() as held,
         config_context(transform_output="default", enable_metadata_routing=False),
     ):
-        sample = Sample.read(X, space, sample_weight)
-        target = None if y is None else Target.read(y, sample.rows.shape[0], sample.weights)
+        inputs = Inputs.read(X, space, sample_weight)
+        target = None if y is None else Target.read(y, inputs.rows.shape[0], inputs.weights)
         values = None if target is None else target.values
-        units = independent_units(groups, sample, values if target and target.n_classes else None)
-        folds = make_folds(cv, sample, values, units, groups is not None, rng)
-        count = _count(n_components, sample.geometry.dim, folds)
-        named = named_methods(methods, raw_methods, sample, count)
+        units = independent_units(groups, inputs, values if target and target.n_classes else None)
+        folds = make_folds(cv, inputs, values, units, groups is not None, rng)
+        count = _count(n_components, inputs.geometry.dim, folds)
+        named = named_methods(methods, raw_methods, inputs, count)
         # A component that the training rows do not fix could point at held-out rows in the span.
         is_fixed = all(count < len(np.unique(units[train])) for train, _ in folds)
-        fitted_to = sample.within_span() if methods is None and is_fixed else sample
+        fitted_to = inputs.within_span() if methods is None and is_fixed else inputs
         records = cross_validate(named, fitted_to, folds, count, target)
         means, variance = find_means(fitted_to)
     # A fold numbers its rows in its own way, so rows that take over are sought among all of them.
     held = {message: kind for message, kind in held.items() if kind is not OutlierWarning}
     with held_warnings() as dominant:
-        name_dominant_rows(sample.checked, variance, means["Fréchet"])
+        name_dominant_rows(inputs.sample, variance, means["Fréchet"])
     for message, category in (held | dominant).items():
         warn(message, category)
 
-    held_out = HeldOut.of(folds, units, sample)
+    held_out = HeldOut.of(folds, units, inputs)
     squares = {name: np.hstack(record.test_squares) for name, record in records.items()}
-    negligible = _NEGLIGIBLE * math.sqrt(variance) + _ROUNDING
-    points = "unit vectors" if sample.is_on_sphere else "flat rows"
+    negligible = _NEGLIGIBLE * math.sqrt(variance) + _LEAST_ERROR
+    points = "unit vectors" if inputs.is_on_sphere else "flat rows"
     return Comparison(
-        table=error_table(records, held_out, variance if variance > _ROUNDING**2 else math.nan),
+        table=error_table(records, held_out, variance if variance > _LEAST_ERROR**2 else math.nan),
         verdicts={
             index + 1: judge({name: squares[name][index] for name in records}, held_out, negligible)
             for index in range(count)
         },
         variance=variance,
         means={
-            name: backend.to_backend(sample.geometry.restore(mean)) for name, mean in means.items()
+            name: backend.to_backend(inputs.geometry.restore(mean)) for name, mean in means.items()
         },
-        mean_distances=distances_between(means, sample),
-        uniformity_p_value=uniformity_p_value(sample, rng),
+        mean_distances=distances_between(means, inputs),
+        uniformity_p_value=uniformity_p_value(inputs, rng),
         inputs={name: "raw rows" if named[name].takes_raw else points for name in named},
         groups=units,
         y_table=None if target is None else y_table(records, target, held_out),
         y_description="" if target is None else target.describe(),
-        unit="rad" if sample.is_on_sphere or isinstance(space, Adapter) else "",
+        unit="rad" if inputs.is_on_sphere or inputs.geometry.angle_ranges else "",
         notes=tuple(dominant),
-        title=_title(sample, len(folds)),
+        title=_title(inputs, len(folds)),
     )
 
 
-def _title(sample: Sample, n_folds: int) -> str:
-    what = f"points of {type(sample.space).__name__}"
-    if isinstance(sample.geometry, Sphere):
-        what = f"points on S^{sample.geometry.dim}"
-    elif isinstance(sample.space, Adapter):
-        what = f"rows through {type(sample.space).__name__}, in their own geometry"
-    n_rows = sample.checked.n_rows
-    weighted = "" if sample.weights is None else "weighted "
+def _title(inputs: Inputs, n_folds: int) -> str:
+    what = f"points of {type(inputs.space).__name__}"
+    if inputs.geometry.is_sphere:
+        what = f"points on S^{inputs.geometry.dim}"
+    elif isinstance((steps := steps_of(inputs.space))[0], Adapter):
+        names = " and ".join(type(step).__name__ for step in steps)
+        what = f"rows through {names}, in their own geometry"
+    elif isinstance(inputs.space, list | tuple):
+        what = "points of a product"
+    n_rows = inputs.sample.n_rows
+    weighted = "" if inputs.weights is None else "weighted "
     return f"Comparison of {n_rows} {weighted}{what}, over {n_folds} fold{'s' * (n_folds > 1)}"
 
 
@@ -168,3 +173,26 @@ def _count(n_components: Any, dim: int, folds: list[Fold]) -> int:
     if n_components is not None:
         return check_integer("n_components", n_components, 1, dim)
     return max(1, min(3, dim - 1, *(len(train) - 1 for train, _ in folds)))
+
+
+def find_means(inputs: Inputs) -> tuple[dict[str, np.ndarray], float]:
+    """Return the means of all rows as flat rows, and the Fréchet variance."""
+    with backend.undisturbed():
+        frechet = inputs.geometry.mean(inputs.sample)
+    means, points = {"Fréchet": frechet.point}, inputs.points
+    if inputs.is_on_sphere:
+        weights = np.ones(points.shape[0]) if inputs.weights is None else inputs.weights
+        pns = PNS(n_components=1).fit(points, sample_weight=inputs.weights)
+        vectors = {"PNS": backend.to_host(pns.mean_), "Euclidean": weights @ points / weights.sum()}
+        for name, vector in vectors.items():
+            if np.linalg.norm(vector) > _NO_DIRECTION:
+                means[name] = inputs.rows_from_points(vector[None])[0]
+    return means, float(frechet.variance)
+
+
+def distances_between(means: dict[str, np.ndarray], inputs: Inputs) -> pd.DataFrame:
+    """Return the table of distances between the means."""
+    rows = np.array(list(means.values()))
+    distances = np.array([inputs.geometry.distance(rows, mean[None]) for mean in rows])
+    np.fill_diagonal(distances, 0)
+    return pd.DataFrame(distances, list(means), list(means))

@@ -8,27 +8,25 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.comparison.inputs import Inputs, take
 from geomstats_pns.comparison.methods import Method, library, weight_options
-from geomstats_pns.comparison.sample import Sample, take
-from geomstats_pns.core.record import has_record, record_of
+from geomstats_pns.core.models import has_record, record_of, steps_of
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import SpanningMap
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.learning.scikit_pns import IntrinsicPNS
-from geomstats_pns.spaces.sphere import Sphere
 
-_BLOCK_ENTRIES = 2**18
+_MEASURED_ENTRIES = 2**18
 _SPARSE_BLOCK_ROWS = 2**14
 # A squared length under this would lose a quarter of its digits as a difference of squares.
 _SHORT = 1e-4
 
-Block = tuple[np.ndarray, list[np.ndarray]]
+Measured = tuple[np.ndarray, list[np.ndarray]]
 """The scores of some rows, and their errors with each count of components."""
 
 
@@ -48,7 +46,7 @@ class Fit:
         """
         counts = range(1, len(self.squares) + 1)
         yield name, 0, (self.scores[:, :count] for count in counts)
-        last = self.model[-1] if isinstance(self.model, Pipeline) else self.model
+        last = steps_of(self.model)[-1]
         if isinstance(last, PNS | IntrinsicPNS):
             spheres = record_of(last).nested_spheres
             vectors = (_unit_vectors(spheres, self.scores[:, :count]) for count in counts)
@@ -59,21 +57,22 @@ def _unit_vectors(spheres: NestedSpheres, scores: np.ndarray) -> np.ndarray:
     return spheres.truncate(scores.shape[1]).expand(scores)[0][:, :-1]
 
 
-def fit_and_measure(method: Method, sample: Sample, train: np.ndarray, count: int) -> Fit:
+def fit_and_measure(method: Method, inputs: Inputs, train: np.ndarray, count: int) -> Fit:
     """Fit a copy of a method to the training rows, and apply it to all rows."""
     model = clone(method.estimator, safe=False)
-    given = sample.raw if method.takes_raw else sample.points
+    given = inputs.raw if method.takes_raw else inputs.points
     rows = _as_input(take(given, train), model)
-    options = weight_options(model, sample.weights_of(train))
+    options = weight_options(model, inputs.weights_of(train))
     start = time.perf_counter()
     model.fit(rows, **options)
     seconds = time.perf_counter() - start
 
-    maps = record_of(model).maps if has_record(model) else ()
-    if isinstance(sample.geometry, Sphere) and len(maps) == 1 and isinstance(maps[0], SpanningMap):
-        blocks = _angles(maps[0], sample.points, count)
+    # A method that is given directions has no charts.
+    reduction = record_of(model).reduction if has_record(model) else None
+    if inputs.geometry.is_sphere and isinstance(reduction, SpanningMap):
+        blocks = _angles(reduction, inputs.points, count)
     else:
-        blocks = _round_trip_errors(model, sample, count, method.takes_raw)
+        blocks = _round_trip_errors(model, inputs, count, method.takes_raw)
     scores, errors = zip(*blocks, strict=True)
     squares = np.square(np.concatenate(errors, axis=1), dtype=np.float64)
     if not np.isfinite(squares).all():
@@ -105,10 +104,10 @@ def _leading(scores: np.ndarray, count: int) -> Iterator[np.ndarray]:
 
 
 def _dense_parts(points: Array) -> Iterator[slice]:
-    return gen_batches(points.shape[0], _BLOCK_ENTRIES // points.shape[1] + 1)
+    return gen_batches(points.shape[0], _MEASURED_ENTRIES // points.shape[1] + 1)
 
 
-def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[Block]:
+def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[Measured]:
     """Yield our own models' errors for each block of rows. Sparse rows stay sparse.
 
     All reconstructions lie in the span of a few atoms. So a row is reduced once, to its part in
@@ -129,14 +128,14 @@ def _angles(frozen_map: SpanningMap, points: Array, count: int) -> Iterator[Bloc
         yield scores[:, :count], list(sphere.dist(reduced, sphere.normalize(back)))
 
 
-def _round_trip_errors(model: Any, sample: Sample, count: int, is_raw: bool) -> Iterator[Block]:
+def _round_trip_errors(model: Any, inputs: Inputs, count: int, is_raw: bool) -> Iterator[Measured]:
     """Yield any model's errors for each block of rows, from its public methods alone."""
-    to_rows = sample.rows_from_raw if is_raw else sample.rows_from_points
-    for part in _dense_parts(sample.rows):
-        block = take(sample.raw if is_raw else sample.points, part).astype(np.float64)
+    to_rows = inputs.rows_from_raw if is_raw else inputs.rows_from_points
+    for part in _dense_parts(inputs.rows):
+        block = take(inputs.raw if is_raw else inputs.points, part).astype(np.float64)
         scores = backend.to_host(model.transform(_as_input(block, model)))
         errors = []
         for kept in _leading(scores, count):
             back = backend.to_host(model.inverse_transform(_as_input(kept, model)))
-            errors.append(sample.distances(part, to_rows(back)))
+            errors.append(inputs.distances(part, to_rows(back)))
         yield scores[:, :count], errors

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from geomstats.geometry.hypersphere import Hypersphere
 from scipy import sparse
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from geomstats_pns.comparison.log_ratio import LogRatioPCA
-from geomstats_pns.comparison.sample import Sample
-from geomstats_pns.geometry.manifolds import is_round
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.comparison.inputs import Inputs
+from geomstats_pns.core.geometry import Geometry, Sample
+from geomstats_pns.core.models import steps_of, weight_parameters
 from geomstats_pns.learning.composite_pns import CompositePNS
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.pca import PCA
@@ -23,11 +23,7 @@ from geomstats_pns.learning.scikit_pns import ExtrinsicPNS
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.compositions import Compositions
-from geomstats_pns.spaces.manifold import AnyManifold
-from geomstats_pns.spaces.product_spaces import known_product
-from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.spaces.torus import AngleTransformer, TorusToSphere
+from geomstats_pns.spaces.reading import takes_unit_rows
 
 
 @dataclass(frozen=True)
@@ -38,9 +34,35 @@ class Method:
     takes_raw: bool
 
 
-def named_methods(methods: Any, raw_methods: Any, sample: Sample, count: int) -> dict[str, Method]:
+class UsualPCA(BaseEstimator):
+    """PCA of the coordinates in which a kind of data is usually studied, such as log-ratios."""
+
+    def __init__(self, geometry: Geometry, n_components: int | None = None) -> None:
+        self.geometry = geometry
+        self.n_components = n_components
+
+    def fit(self, X: Any, sample_weight: np.ndarray | None = None) -> Self:
+        """Find the coordinates and their principal axes, for rows that are checked already."""
+        rows = backend.to_backend(self.geometry.read(X))
+        self.chart_ = self.geometry.usual_chart(Sample(self.geometry, rows, weights=sample_weight))
+        self.pca_ = PCA(self.n_components).fit(self._charted(rows), sample_weight=sample_weight)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the scores of raw rows."""
+        return self.pca_.transform(self._charted(self.geometry.read(X)))
+
+    def inverse_transform(self, scores: np.ndarray) -> np.ndarray:
+        """Return the raw rows that have these scores."""
+        return self.chart_.inverse(self.pca_.inverse_transform(scores))
+
+    def _charted(self, rows: Array) -> np.ndarray:
+        return self.chart_.forward(backend.to_host(rows).astype(np.float64, copy=False))
+
+
+def named_methods(methods: Any, raw_methods: Any, inputs: Inputs, count: int) -> dict[str, Method]:
     """Return copies of the estimators by name, each set to ``count`` components."""
-    listed = _listed(_defaults(sample) if methods is None else methods, "methods")
+    listed = _listed(_defaults(inputs) if methods is None else methods, "methods")
     marked = [] if raw_methods is None else _listed(raw_methods, "raw_methods")
     if not listed + marked:
         raise ValueError("methods is empty. Pass a list of estimators, or leave it out.")
@@ -48,11 +70,11 @@ def named_methods(methods: Any, raw_methods: Any, sample: Sample, count: int) ->
     named = {}
     for index, (name, estimator) in enumerate(listed + marked):
         copy = _with_count(estimator, count)
-        if not sample.is_on_sphere and getattr(copy, "space", False) is None:
+        if not inputs.is_on_sphere and getattr(copy, "space", False) is None:
             # Without a space, it would read these rows as directions.
-            copy.space = sample.space
+            copy.space = inputs.space
         takes_raw = index >= len(listed) or _brings_its_space(copy)
-        if takes_raw and isinstance(sample.geometry, Sphere):
+        if takes_raw and inputs.geometry.is_sphere:
             raise ValueError(f"{name} takes raw data, so pass its adapter as compare's space too.")
         seen[name] += 1
         named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = Method(copy, takes_raw)
@@ -69,24 +91,15 @@ def weight_options(estimator: Any, weights: np.ndarray | None) -> dict[str, np.n
             "compared with weights. Leave out that method, or the weights."
         )
     # With a mean of one, they do not change the strength of a method's own penalty.
-    return dict.fromkeys(_weight_parameters(estimator), weights / weights.mean())
+    return weight_parameters(estimator, weights / weights.mean())
 
 
-def _weight_parameters(estimator: Any) -> list[str]:
-    if isinstance(estimator, Pipeline):
-        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
-        return [f"{name}__{each}" for name, step in steps for each in _weight_parameters(step)]
-    return ["sample_weight"] if has_fit_parameter(estimator, "sample_weight") else []
-
-
-def _defaults(sample: Sample) -> dict[str, Any]:
+def _defaults(inputs: Inputs) -> dict[str, Any]:
     """Return the usual method for this kind of data, and then all that the space allows."""
-    methods: dict[str, Any] = {}
-    if isinstance(sample.geometry, Compositions) and not sparse.issparse(sample.raw):
-        methods["Log-ratio PCA"] = LogRatioPCA()
-    if is_torus := isinstance(sample.space, TorusToSphere):
-        methods["Wrapped PCA"] = TorusPCA(unit=sample.space.unit, method="wrapped")
-    if sample.is_on_sphere:
+    geometry, methods = inputs.geometry, dict[str, Any]()
+    if geometry.usual_method and not sparse.issparse(inputs.raw):
+        methods[geometry.usual_method] = UsualPCA(geometry)
+    if inputs.is_on_sphere:
         return methods | {
             "Euclidean PCA": PCA(),
             "Tangent PCA": TangentPCA(),
@@ -94,12 +107,14 @@ def _defaults(sample: Sample) -> dict[str, Any]:
             "Great-sphere PNS": PNS(subsphere="great"),
             "PNS": PNS(),
         }
-    geometry, product = sample.geometry, known_product(sample.space)
-    if geometry.has_projection if isinstance(geometry, AnyManifold) else product is None:
+    if geometry.has_nearest:
         methods["Euclidean PCA"] = PCA()
-    composite = {"Composite PNS": CompositePNS(sample.space)} if product else {}
-    # On the torus, wrapped PCA is tangent PCA.
-    return methods if is_torus else methods | {"Tangent PCA": TangentPCA()} | composite
+    # Off the sphere, the usual method is tangent PCA under another name.
+    if not geometry.usual_method:
+        methods["Tangent PCA"] = TangentPCA()
+    if geometry.factors and not (geometry.runs_metric or geometry.is_euclidean):
+        methods["Composite PNS"] = CompositePNS(inputs.space)
+    return methods
 
 
 def _listed(methods: Any, parameter: str) -> list[tuple[str, Any]]:
@@ -114,18 +129,14 @@ def _listed(methods: Any, parameter: str) -> list[tuple[str, Any]]:
 
 def _brings_its_space(estimator: Any) -> bool:
     """Tell whether a method reads something other than unit vectors."""
-    if isinstance(estimator, Pipeline):
-        return _brings_its_space(estimator[0])
-    if (space := getattr(estimator, "space", None)) is not None:
-        return not (isinstance(space, Hypersphere) and is_round(space) and not space.intrinsic)
-    return isinstance(estimator, Adapter | AngleTransformer | LogRatioPCA)
+    first = steps_of(estimator)[0]
+    has_space = not takes_unit_rows(getattr(first, "space", None))
+    return has_space or isinstance(first, Adapter | TorusPCA | UsualPCA)
 
 
 def _reducer(estimator: Any) -> Any:
     """Return a pipeline's last step that has ``n_components``, or else its very last."""
-    if not isinstance(estimator, Pipeline):
-        return estimator
-    steps = [_reducer(step) for _, step in reversed(estimator.steps)]
+    steps = steps_of(estimator)[::-1]
     return next((step for step in steps if hasattr(step, "n_components")), steps[0])
 
 

@@ -9,15 +9,15 @@ import pandas as pd
 
 from geomstats_pns.comparison.errors import Fit, fit_and_measure
 from geomstats_pns.comparison.folds import Fold, HeldOut
+from geomstats_pns.comparison.inputs import Inputs
 from geomstats_pns.comparison.methods import Method
-from geomstats_pns.comparison.sample import Sample
 from geomstats_pns.comparison.target import Target
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.validation import check_memory
 
 
 @dataclass
-class Record:
+class FoldResults:
     """One method's results, with an entry per fold. Arrays have a row per count of components.
 
     ``losses`` are those on ``y``, under the name of each kind of coordinates that the fit gives.
@@ -33,16 +33,16 @@ class Record:
 
 
 def cross_validate(
-    methods: dict[str, Method], sample: Sample, folds: list[Fold], count: int, target: Target | None
-) -> dict[str, Record]:
+    methods: dict[str, Method], inputs: Inputs, folds: list[Fold], count: int, target: Target | None
+) -> dict[str, FoldResults]:
     """Fit each method once on each fold."""
     n_errors = len(methods) * count * sum(len(test) for _, test in folds)
     n_bytes = (16 if target is None else 32) * n_errors
     check_memory(n_bytes, "Keeping every held-out error", "Lower n_components.")
-    records = {name: Record() for name in methods}
+    records = {name: FoldResults() for name in methods}
     great_last = sorted(methods, key=lambda name: _is_great_pns(methods[name].estimator))
     for number, (train, test) in enumerate(folds, 1):
-        seen, fits = sample.refitted(train), list[Fit]()
+        seen, fits = inputs.refitted(train), list[Fit]()
         for name in great_last:
             method, record = methods[name], records[name]
             try:
@@ -53,7 +53,7 @@ def cross_validate(
             fits.append(fit)
             record.seconds.append(fit.seconds)
             for means, rows in (record.train_means, train), (record.test_means, test):
-                means.append(np.average(fit.squares[:, rows], 1, sample.weights_of(rows)))
+                means.append(np.average(fit.squares[:, rows], 1, inputs.weights_of(rows)))
             record.test_squares.append(fit.squares[:, test])
             if target is None:
                 continue
@@ -78,7 +78,9 @@ def _same_fit(method: Method, fits: list[Fit]) -> Fit | None:
     return None
 
 
-def error_table(records: dict[str, Record], held_out: HeldOut, variance: float) -> pd.DataFrame:
+def error_table(
+    records: dict[str, FoldResults], held_out: HeldOut, variance: float
+) -> pd.DataFrame:
     """Return the errors, with a row per method and count of components."""
     frames = []
     for name, record in records.items():
@@ -99,7 +101,7 @@ def error_table(records: dict[str, Record], held_out: HeldOut, variance: float) 
     return pd.concat(frames, ignore_index=True)
 
 
-def y_table(records: dict[str, Record], target: Target, held_out: HeldOut) -> pd.DataFrame:
+def y_table(records: dict[str, FoldResults], target: Target, held_out: HeldOut) -> pd.DataFrame:
     """Return the scores on ``y``, with a row per kind of coordinates and count of components."""
     rows = [
         (name, count, count + n_extra, *target.score(losses, held_out))

@@ -5,11 +5,8 @@ from scipy import linalg, stats
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.comparison.sample import Sample
+from geomstats_pns.comparison.inputs import Inputs
 from geomstats_pns.fitting.rows import Rows
-from geomstats_pns.spaces.axes import Axes
-from geomstats_pns.spaces.shapes import Shapes
-from geomstats_pns.spaces.torus import Torus
 
 # The twelve corners of an icosahedron first differ from uniform at degree 6.
 _N_DEGREES = 6
@@ -17,38 +14,14 @@ _MOST_PAIRED_ROWS = 1000
 _MOST_SCATTER_COLUMNS = 1024
 
 
-def uniformity_p_value(sample: Sample, rng: np.random.Generator) -> float:
+def uniformity_p_value(inputs: Inputs, rng: np.random.Generator) -> float:
     """Test a sample against the uniform law of its space. A general manifold has none: NaN."""
-    geometry, kept = sample.geometry, slice(None) if sample.weights is None else sample.weights > 0
-    if isinstance(geometry, Torus):
-        return _on_torus(np.exp(2j * np.pi * sample.rows[kept].astype(float) / geometry.period))
-    if not sample.is_on_sphere:
+    geometry, kept = inputs.geometry, slice(None) if inputs.weights is None else inputs.weights > 0
+    if (p_value := geometry.uniformity(inputs.rows[kept])) is not None:
+        return p_value
+    if not inputs.is_on_sphere:
         return np.nan
-    points = sample.points[kept]
-    if isinstance(geometry, Shapes):
-        points = _unaligned(points, geometry.shape, rng)
-    elif isinstance(geometry, Axes):
-        # Turned to one side, even uniform axes have a mean direction.
-        points = points * rng.choice([-1, 1], (len(points), 1))
-    return _on_sphere(points, rng)
-
-
-def _unaligned(points: np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    """Turn specimens at random, and drop their centroids. Uniform shapes then fill a sphere."""
-    k_landmarks, ambient_dim = shape
-    turns = stats.special_ortho_group.rvs(ambient_dim, len(points), random_state=rng)
-    turned = linalg.helmert(k_landmarks) @ points.reshape(-1, *shape) @ turns
-    return turned.reshape(len(points), -1)
-
-
-def _on_torus(phases: np.ndarray) -> float:
-    """Join Rayleigh's tests of each angle's multiples, and of each pair's sum and difference."""
-    pairs = np.triu_indices(phases.shape[1], 1)
-    multiples = [(phases**degree).sum(axis=0) for degree in range(1, _N_DEGREES + 1)]
-    sums = np.concatenate(
-        [*multiples, (phases.T @ phases)[pairs], (phases.T @ phases.conj())[pairs]]
-    )
-    return min(1.0, len(sums) * float(np.exp(-(abs(sums).max() ** 2) / len(phases))))
+    return _on_sphere(geometry.unaligned(inputs.points[kept], rng), rng)
 
 
 def _on_sphere(points: Array, rng: np.random.Generator) -> float:

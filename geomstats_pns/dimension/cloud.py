@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from geomstats_pns import backend
+from geomstats_pns.core.geometry import Geometry
 
 # A block of this many distances stays in cache between being computed and being ranked.
-_BLOCK_ENTRIES = 2**17
+_RANKED_ENTRIES = 2**17
 _METRIC_CALL_ENTRIES = 2**20
 _MAX_TABULATED_POINTS = 2048
 
@@ -73,7 +74,7 @@ class Cloud(ABC):
         return distances, indices
 
     def _blocks(self, rows: np.ndarray, min_size: int = 1) -> list[np.ndarray]:
-        size = max(min_size, _BLOCK_ENTRIES // len(self))
+        size = max(min_size, _RANKED_ENTRIES // len(self))
         return [rows[first : first + size] for first in range(0, len(rows), size)]
 
     def _select(self, rows: np.ndarray, ranks: Sequence[int]) -> np.ndarray:
@@ -126,17 +127,17 @@ class CoordinateCloud(Cloud):
         return self.subset(np.delete(np.arange(len(self)), copies)) if len(copies) else self
 
 
-class ManifoldCloud(CoordinateCloud):
-    """Points of a geomstats space, measured by its metric."""
+class GeometryCloud(CoordinateCloud):
+    """Flat rows of any kind of data, measured by its own distance."""
 
-    def __init__(self, points: np.ndarray, space: Any) -> None:
+    def __init__(self, points: np.ndarray, geometry: Geometry) -> None:
         super().__init__(points)
-        self._space = space
+        self._geometry = geometry
         self.max_dimension = points[0].size
 
     def subset(self, rows: np.ndarray) -> Self:
         """Return the cloud of these points alone."""
-        return type(self)(self._points[rows], self._space)
+        return type(self)(self._points[rows], self._geometry)
 
     def tabulated(self) -> Cloud:
         """Return a small cloud as a matrix, since a metric can take a millisecond for a pair."""
@@ -161,12 +162,10 @@ class ManifoldCloud(CoordinateCloud):
 
     def _measure(self, point_a: np.ndarray, point_b: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
-            distances = backend.to_host(
-                self._space.metric.dist(backend.to_backend(point_a), backend.to_backend(point_b))
-            )
+            distances = backend.to_host(self._geometry.quick_distance(point_a, point_b))
         if not np.isfinite(distances).all():
             raise ValueError(
-                f"The metric of this {type(self._space).__name__} gave NaN or infinity as a "
-                'distance. Compute the distances another way and pass space="precomputed".'
+                "The metric of this space gave NaN or infinity as a distance. Compute the "
+                'distances another way and pass space="precomputed".'
             )
         return distances.reshape(-1)

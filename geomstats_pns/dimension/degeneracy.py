@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import gammaincinv
 
 from geomstats_pns.dimension.cloud import Cloud
-from geomstats_pns.dimension.reading import MIN_POINTS
+from geomstats_pns.dimension.estimator import MIN_POINTS
 
 # A larger group of close points, or one of only a few groups, is a cluster and not a repeat.
 _MAX_GROUP = 10

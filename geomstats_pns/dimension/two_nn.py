@@ -13,8 +13,7 @@ from geomstats_pns.dimension.degeneracy import (
     is_impossible,
     is_inflated,
 )
-from geomstats_pns.dimension.estimator import DimensionEstimator, ProfileRow
-from geomstats_pns.dimension.reading import MIN_POINTS, read_cloud
+from geomstats_pns.dimension.estimator import MIN_POINTS, DimensionEstimator, ProfileRow, read_cloud
 from geomstats_pns.validation import as_generator, check_choice, check_integer, check_real
 
 _RANKS = (1, 2)
@@ -28,8 +27,8 @@ class TwoNN(DimensionEstimator):
 
     Parameters
     ----------
-    space : Manifold, "precomputed" or None
-        The geomstats space whose metric measures distance. ``None`` is Euclidean.
+    space : manifold, adapter, "precomputed" or None
+        What measures distance: any ``space`` of :class:`TangentPCA`. ``None`` is Euclidean.
     method : {"regression", "likelihood"}
         The slope through the origin of ``-log(1 - i / n)`` on the sorted ``log(mu)``, or
         ``(n - 1) / sum(log(mu))``.

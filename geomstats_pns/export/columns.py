@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
-from geomstats_pns.export.graph import Graph, Value
+from geomstats_pns.geometry.graph import Graph, Value
 
 
 class Columns(BaseEstimator):

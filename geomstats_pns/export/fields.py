@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from geomstats_pns import backend
-from geomstats_pns.export.settings import ModuleWithSettings
-from geomstats_pns.export.trainable import TRAINABLE, widened
-from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.export.trainable import TRAINABLE, ModuleWithSettings, widened
+from geomstats_pns.geometry.maps import Map
 
 
 class Fields(ModuleWithSettings):
@@ -19,13 +18,13 @@ class Fields(ModuleWithSettings):
     Maps in a tuple, such as the factors of a product, are never trained.
     """
 
-    def __init__(self, frozen_map: FrozenMap, trainable: bool) -> None:
+    def __init__(self, frozen_map: Map, trainable: bool) -> None:
         super().__init__()
         self.kind = type(frozen_map)
         self.names = [field.name for field in dataclasses.fields(frozen_map)]
         for name in self.names:
             value = getattr(frozen_map, name)
-            if isinstance(value, FrozenMap):
+            if isinstance(value, Map):
                 self.add_module(name, hold(value, trainable))
             elif isinstance(value, tuple):
                 self.add_module(name, nn.ModuleList(hold(part, False) for part in value))
@@ -35,7 +34,7 @@ class Fields(ModuleWithSettings):
                 setattr(self, name, value)
         self.settings = tuple(name for name in self.names if isinstance(getattr(self, name), int))
 
-    def as_map(self) -> FrozenMap:
+    def as_map(self) -> Map:
         """Return the map whose fields are this module's tensors."""
         return self.kind(*[_as_field(getattr(self, name)) for name in self.names])
 
@@ -60,7 +59,7 @@ def _as_field(value: Any) -> Any:
     return value.as_map() if isinstance(value, nn.Module) else value
 
 
-def hold(frozen_map: FrozenMap, trainable: bool) -> nn.Module:
+def hold(frozen_map: Map, trainable: bool) -> nn.Module:
     """Return the module for a map. Its ``as_map`` gives the same map, with tensors for arrays."""
     if trainable and type(frozen_map) in TRAINABLE:
         return TRAINABLE[type(frozen_map)](frozen_map)
@@ -69,7 +68,7 @@ def hold(frozen_map: FrozenMap, trainable: bool) -> nn.Module:
 
 def on_host(value: Any) -> Any:
     """Return a map whose fields are tensors as one of NumPy arrays and floats."""
-    if isinstance(value, FrozenMap):
+    if isinstance(value, Map):
         return type(value)(*(on_host(getattr(value, f.name)) for f in dataclasses.fields(value)))
     if isinstance(value, tuple):
         return tuple(on_host(part) for part in value)

@@ -13,15 +13,13 @@ from torch import Tensor, nn
 
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Geometry
-from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.core.models import copy_with_steps, joined, record_of
+from geomstats_pns.core.record import Record
+from geomstats_pns.export import transformers_of
 from geomstats_pns.export.fields import hold, on_host
-from geomstats_pns.export.pipelines import copy_with_steps, transformers_of
-from geomstats_pns.export.settings import ModuleWithSettings
 from geomstats_pns.export.substitutes import OnnxSubstitutes, is_exporting_onnx
-from geomstats_pns.export.trainable import widened
-from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
-from geomstats_pns.geometry.missing_landmarks import filled
-from geomstats_pns.geometry.procrustes import ShapeMap
+from geomstats_pns.export.trainable import ModuleWithSettings, widened
+from geomstats_pns.geometry.maps import Map, backward_through, forward_through
 
 
 class Layer(ModuleWithSettings):
@@ -41,7 +39,7 @@ class Layer(ModuleWithSettings):
         records = [record_of(transformer) for transformer in transformers]
         self.steps = nn.ModuleList(hold(each, trainable) for fit in records for each in fit.maps)
         self.source, self.trainable = copy_with_steps(model, _without_rows), trainable
-        self.geometry, self.sample_shape = records[0].geometry, records[0].geometry.shape
+        self.geometry, self.sample_shape = joined(records).geometry, records[0].geometry.shape
         shapes = [record.inverse_shape for record in records]
         self.inverse_shape = None if None in shapes else shapes[0]
         self.settings = ("sample_shape", "inverse_shape")[: 2 if self.inverse_shape else 1]
@@ -73,8 +71,7 @@ class Layer(ModuleWithSettings):
         self._check_invertible()
         with _working_on(rows := _flat(rows, self.sample_shape)):
             maps = self._maps()
-            if isinstance(first := maps[0], ShapeMap) and first.template is not None:
-                rows = filled(rows, first.template)
+            rows = maps[0].completed(rows)
             found = backward_through(maps, forward_through(maps, rows))
             return _matched(self.geometry, maps[0]).distance(rows, found)
 
@@ -95,14 +92,19 @@ class Layer(ModuleWithSettings):
             # With another setting, such as the column of the latitude, the names may be wrong.
             is_reset = _changes(*pairs[0]) & set(pairs[0][0].settings)
             names = None if is_reset else fit.feature_names
-            records.append(Record(_matched(fit.geometry, maps[0]), tuple(maps), names))
+            charts, reduction = tuple(maps[: len(fit.charts)]), fit.reduction and maps[-1]
+            records.append(Record(_matched(fit.geometry, maps[0]), charts, reduction, names))
         return records
 
     def extra_repr(self) -> str:
         """Show the sizes."""
         return f"in_shape={self.sample_shape}, out_features={self.n_outputs}"
 
-    def _maps(self) -> tuple[FrozenMap, ...]:
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *others: Any) -> None:
+        _migrate(state, f"{prefix}steps.")
+        super()._load_from_state_dict(state, prefix, *others)
+
+    def _maps(self) -> tuple[Map, ...]:
         return tuple(step.as_map() for step in self.steps)
 
     def _check_invertible(self) -> None:
@@ -118,6 +120,19 @@ def _without_rows(transformer: Any) -> Any:
     return transformer
 
 
+def _migrate(state: dict[str, Any], prefix: str) -> None:
+    """Split in two each step of an older checkpoint that holds a whole ``TorusPCA``."""
+    paths = {key: key.removeprefix(prefix).split(".") for key in state if key.startswith(prefix)}
+    whole = {int(index) for index, name, *_ in paths.values() if name == "torus"}
+    moved = {}
+    for key, (index, *path) in paths.items() if whole else ():
+        place = int(index) + sum(each < int(index) for each in whole)
+        if int(index) in whole:
+            place += path.pop(0) != "torus"
+        moved[f"{prefix}{place}.{'.'.join(path)}"] = state.pop(key)
+    state.update(moved)
+
+
 def _changes(step: nn.Module, original: nn.Module) -> set[str]:
     """Return the entries of a step's state that differ from the original's, rounding apart."""
     now = step.state_dict()
@@ -128,11 +143,10 @@ def _changes(step: nn.Module, original: nn.Module) -> set[str]:
     }
 
 
-def _matched(geometry: Geometry, first: FrozenMap) -> Geometry:
+def _matched(geometry: Geometry, first: Map) -> Geometry:
     """Return the geometry with what it shares with the first map: a chart, or a unit and range."""
-    chart = getattr(first, "torus", first)
-    known = {field.name: getattr(chart, field.name) for field in dataclasses.fields(chart)}
-    known["chart"] = chart
+    known = {field.name: getattr(first, field.name) for field in dataclasses.fields(first)}
+    known["chart"] = first
     names = [field.name for field in dataclasses.fields(geometry) if field.name in known]
     return dataclasses.replace(geometry, **{name: known[name] for name in names})
 

@@ -1,13 +1,13 @@
 """Modules whose parameters give a valid map, whatever an optimiser does to them."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from geomstats_pns.export.settings import ModuleWithSettings
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.frames import SubsphereMap
 from geomstats_pns.geometry.linear import LinearMap, TangentMap
@@ -15,6 +15,26 @@ from geomstats_pns.geometry.nested import NestedSpheres
 
 # A radius of exp(-36) right angles is rounding error.
 _DEEPEST = 36.0
+
+
+class ModuleWithSettings(nn.Module):
+    """Saves and loads the plain attributes that are named in ``settings``.
+
+    They cannot be buffers, since they index and shape tensors, and a traced buffer has no value.
+    They are saved as tensors all the same, which is all that some formats of checkpoint take.
+    """
+
+    settings: tuple[str, ...] = ()
+
+    def _save_to_state_dict(self, state: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+        super()._save_to_state_dict(state, prefix, keep_vars)
+        state.update({prefix + name: torch.tensor(getattr(self, name)) for name in self.settings})
+
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *others: Any) -> None:
+        for name in self.settings:
+            if (saved := state.pop(prefix + name, None)) is not None:
+                setattr(self, name, type(getattr(self, name))(saved.tolist()))
+        super()._load_from_state_dict(state, prefix, *others)
 
 
 def widened(values: Tensor) -> Tensor:
@@ -61,17 +81,17 @@ class _Trainable(ModuleWithSettings):
 class TrainableSpheres(_Trainable):
     """Nested spheres, with parameters ``basis`` and ``radii``."""
 
-    settings = ("n_scores",)
+    settings = ("n_scores", "sphere_radius")
 
     def __init__(self, spheres: NestedSpheres) -> None:
         super().__init__()
-        self.n_scores = spheres.n_scores
+        self.n_scores, self.sphere_radius = spheres.n_scores, spheres.sphere_radius
         self._add("basis", spheres.basis, Orthonormal())
         self._add("radii", spheres.radii, Radii())
 
     def as_map(self) -> NestedSpheres:
         """Return the map that the parameters now give."""
-        return NestedSpheres(self.basis, self.radii, self.n_scores)
+        return NestedSpheres(self.basis, self.radii, self.n_scores, self.sphere_radius)
 
 
 class TrainableSubsphere(TrainableSpheres):

@@ -22,11 +22,11 @@ from geomstats_pns.fitting.multistart import (
 )
 from geomstats_pns.fitting.nested_spheres import keep_if_room
 from geomstats_pns.fitting.offsets import moments
+from geomstats_pns.fitting.principal import spectrum
 from geomstats_pns.fitting.rounding import ROUNDING, TINY
 from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.fitting.scores import Spread, settle
 from geomstats_pns.fitting.span import Span
-from geomstats_pns.fitting.spectrum import spectrum
 from geomstats_pns.geometry.nested import NestedSpheres
 
 # Past this mean squared sine, the cost is far enough from that of PCA to have several basins.

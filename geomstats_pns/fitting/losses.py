@@ -9,8 +9,6 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting.rounding import ROUNDING, TINY
 from geomstats_pns.fitting.rows import Block
-from geomstats_pns.geometry.procrustes import overlap_matrix
-from geomstats_pns.geometry.rotations import nearest_rotations
 
 CosineLoss = Callable[[Array], tuple[Array, Array]]
 """From the cosines of distances: each one's cost, and minus half its slope."""
@@ -28,30 +26,10 @@ def squared_angles(cosines: Array) -> tuple[Array, Array]:
     return angles * angles, angles / sines
 
 
-def squared_sines(cosines: Array) -> tuple[Array, Array]:
-    """Return the loss of a full Procrustes mean."""
-    return 1 - cosines * cosines, cosines
-
-
-def to_points(block: Block, points: np.ndarray) -> Array:
+def to_points(block: Block, points: np.ndarray, loss: CosineLoss = squared_angles) -> Array:
     """For each point: the squared angles to it, then minus half their Euclidean gradient."""
-    squares, slopes = squared_angles(block.dot(points))
+    squares, slopes = loss(block.dot(points))
     return gs.concatenate([block.weigh(squares).sum(1)[:, None], block.combine(slopes)], axis=1)
-
-
-def to_shapes(loss: CosineLoss, ambient_dim: int, block: Block, shapes: np.ndarray) -> Array:
-    """For each shape: the loss of the specimens when rotated to it, then their pull on it."""
-    specimens, n_shapes = block.points, len(shapes)
-    products = specimens @ overlap_matrix(backend.like(shapes, specimens), ambient_dim)
-    rotations = nearest_rotations(products.reshape((-1, ambient_dim, ambient_dim)))
-    rotations = rotations.reshape((len(specimens), n_shapes, -1))
-    costs, slopes = loss(gs.einsum("npi,npi->pn", products.reshape(rotations.shape), rotations))
-    # Each rotation is optimal, so its own change adds nothing to the gradient. This is the weighted
-    # sum of the rotated specimens, without rotating any of them.
-    mixed = specimens.T @ (rotations * block.weigh(slopes).T[..., None]).reshape(products.shape)
-    mixed = mixed.reshape((-1, ambient_dim, n_shapes, ambient_dim, ambient_dim))
-    pulls = gs.einsum("kipij->pkj", mixed).reshape((n_shapes, -1))
-    return gs.concatenate([block.weigh(costs).sum(1)[:, None], pulls], axis=1)
 
 
 def residuals_from(block: Block, packed: np.ndarray) -> tuple[Array, Array]:

@@ -16,11 +16,11 @@ from geomstats_pns.fitting.multistart import Minima, Status, cheapest, minimise
 from geomstats_pns.fitting.rounding import HALF_DIGITS, LEAST_SPREAD
 from geomstats_pns.fitting.rows import Block, Kernel, Rows
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.circle import TIE, circle_mean
+from geomstats_pns.geometry.sphere import TIE, circle_mean
 
-TOL, MAX_ITER = 1e-11, 500
+MEAN_TOL, MEAN_MAX_ITER = 1e-11, 500
 
-_N_SCREENED, _N_STARTS = 128, 12
+N_SCREENED, N_MEAN_STARTS = 128, 12
 # Minima this far apart whose costs tie are both means.
 _APART = 1e-3
 # Where the cost is flat or curves downward, the first step takes it to curve this much.
@@ -70,7 +70,7 @@ class MeanProblems:
         return 2 * np.maximum(bend, _LEAST_BEND)[:, None]
 
 
-def frechet_mean(rows: Rows, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
+def frechet_mean(rows: Rows, tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
     """Return, for each entry, the point where the mean logarithm is shorter than ``tol``.
 
     The squared angle is convex in its cosine. So at a critical point ``p``, with
@@ -85,10 +85,10 @@ def frechet_mean(rows: Rows, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean
         return (found.status != Status.CONVERGED) | (found.by_product < HALF_DIGITS)
 
     def screened(entries: Rows) -> np.ndarray:
-        half = np.random.default_rng(0).standard_normal((_N_SCREENED // 2, width))
+        half = np.random.default_rng(0).standard_normal((N_SCREENED // 2, width))
         drawn = np.tile(sphere.normalize(np.concatenate([half, -half])), (entries.n_entries, 1, 1))
         costs = entries.sum(losses.to_points, drawn.reshape(-1, width))[:, 0]
-        return cheapest(drawn, costs.reshape(len(drawn), -1), _N_STARTS)
+        return cheapest(drawn, costs.reshape(len(drawn), -1), N_MEAN_STARTS)
 
     if width == 2:
         angles, is_unique = circle_mean(rows.gather(_longitudes, axis=-1), rows.weights)
@@ -127,7 +127,7 @@ def lowest_mean(
         stack = problems.select(entries)
         others = descend(stack, more_starts(stack.rows))
         runs = Minima(*[np.hstack([a[entries], b]) for a, b in zip(first, others, strict=True)])
-        is_tied = runs.cost <= runs.cost.min(axis=1, keepdims=True) + TIE
+        is_tied = are_lowest(runs.cost)
         chosen = np.arange(len(entries)), np.where(is_tied, runs.status, np.inf).argmin(axis=1)
         for field, found in zip(best, runs, strict=True):
             field[entries] = found[chosen]
@@ -135,6 +135,11 @@ def lowest_mean(
         is_unique[entries] = ~(is_tied & is_apart).any(axis=1)
     converged = best.status == Status.CONVERGED
     return Mean(sphere.normalize(best.point), best.cost, is_unique, best.n_iter, converged)
+
+
+def are_lowest(costs: np.ndarray) -> np.ndarray:
+    """Tell which costs of a mean tie with the least along the last axis."""
+    return costs <= costs.min(axis=-1, keepdims=True) * (1 + 10 * TIE) + LEAST_SPREAD
 
 
 def squared_distances(block: Block, points: np.ndarray) -> Array:

@@ -11,11 +11,11 @@ from geomstats_pns.backend import Array
 from geomstats_pns.fitting import level, offsets
 from geomstats_pns.fitting.mean import Mean, frechet_mean
 from geomstats_pns.fitting.nested_spheres import fit_nested
+from geomstats_pns.fitting.principal import spectrum
 from geomstats_pns.fitting.rounding import EPS, LEAST_SPREAD
 from geomstats_pns.fitting.rows import CACHED_ENTRIES, HELD_ENTRIES, Block, Rows
 from geomstats_pns.fitting.rules import Rule
 from geomstats_pns.fitting.span import SHORT_MEAN, Span, count_optimised
-from geomstats_pns.fitting.spectrum import spectrum
 from geomstats_pns.geometry.nested import NestedSpheres
 
 

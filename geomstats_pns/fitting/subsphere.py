@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from geomstats_pns.fitting import losses
-from geomstats_pns.fitting.algebraic import Chart
 from geomstats_pns.fitting.bfgs import Evaluation
-from geomstats_pns.fitting.level import Level
+from geomstats_pns.fitting.level import Chart, Level
 from geomstats_pns.fitting.multistart import (
     MESH,
     N_MESH_STARTS,

@@ -8,8 +8,9 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.maps import SpanningMap
+from geomstats_pns.geometry import graph, sphere
+from geomstats_pns.geometry.graph import Value
+from geomstats_pns.geometry.maps import SpanningMap, is_orthonormal, is_unit
 from geomstats_pns.geometry.nested import NestedSpheres
 
 
@@ -74,8 +75,8 @@ class SubsphereMap(SpanningMap):
         """Return the map to a nested sphere that chaining the paper's steps gives."""
         if dim == 0:
             return cls(np.zeros((spheres.n_inputs, 1)), spheres.mean, 0.0)
-        own = cls.of(spheres, dim)
-        turn = next(rows for rows in bases_by_level(spheres.basis) if len(rows) == dim + 1)
+        own, basis = cls.of(spheres, dim), spheres.up_to_the_top().basis
+        turn = next(rows for rows in bases_by_level(basis) if len(rows) == dim + 1)
         return cls(own.frame @ turn, own.center, own.radius)
 
     def as_spheres(self) -> NestedSpheres:
@@ -90,14 +91,9 @@ class SubsphereMap(SpanningMap):
         return NestedSpheres(basis, radii, self.n_outputs - 1)
 
     @property
-    def n_inputs(self) -> int:
-        """Width of a point."""
-        return self.frame.shape[0]
-
-    @property
-    def n_outputs(self) -> int:
-        """Width of a unit vector of coordinates."""
-        return self.frame.shape[1]
+    def widths(self) -> tuple[int, int]:
+        """The widths of a point, and of a unit vector of coordinates."""
+        return self.frame.shape
 
     def forward(self, points: Array, /) -> Array:
         """Return the coordinates of the nearest point on the subsphere."""
@@ -109,3 +105,34 @@ class SubsphereMap(SpanningMap):
         parts = [self.radius * sphere.normalize(scores), xp.ones_like(scores[..., :1])]
         atoms = backend.namespace(self.frame).concatenate([self.frame.T, self.center[None]])
         return xp.concatenate(parts, axis=-1), atoms
+
+    def is_valid(self) -> bool:
+        """Tell whether the subsphere lies on the unit sphere."""
+        is_on_sphere = is_unit(np.append(self.center, self.radius)) and self.radius >= 0
+        is_whole = self.center.shape == (self.n_inputs,)
+        return is_whole and is_on_sphere and (not self.radius or is_orthonormal(self.frame))
+
+    def onnx_forward(self, points: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        z = points.graph.node("Gemm", self.frame.T, points, transB=1)
+        return graph.transpose(graph.normalize(z, self.n_outputs, 0))
+
+    def onnx_inverse(self, coordinates: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        units = graph.normalize(graph.transpose(coordinates), self.n_outputs, 0)
+        return units.apply("Gemm", self.radius * self.frame.T, self.center, transA=1)
+
+
+def sphere_mesh(n_longitudes: int, n_latitudes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return x, y and z grids of shape ``[n_longitudes, n_latitudes]`` that cover the sphere."""
+    longitudes, colatitudes = np.meshgrid(
+        np.linspace(0, 2 * np.pi, n_longitudes), np.linspace(0, np.pi, n_latitudes), indexing="ij"
+    )
+    widths = np.sin(colatitudes)
+    return widths * np.cos(longitudes), widths * np.sin(longitudes), np.cos(colatitudes)
+
+
+def circle_points(axis: np.ndarray, radius: float, count: int) -> np.ndarray:
+    """Return ``count`` points, the last equal to the first, at angle ``radius`` from ``axis``."""
+    around = np.linspace(0, 2 * np.pi, count)
+    return from_level_below(np.column_stack([np.cos(around), np.sin(around)]), axis, radius)

@@ -14,6 +14,7 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.frames import SubsphereMap
+from geomstats_pns.geometry.sphere import checked_log
 from geomstats_pns.validation import as_floats
 
 
@@ -22,16 +23,6 @@ def _alike(*values: Any) -> list[Array]:
     arrays = [value if backend.is_boxed(value) else as_floats(value) for value in values]
     reference = next(filter(backend.is_tensor, arrays), arrays[0])
     return [backend.like(array, reference) for array in arrays]
-
-
-def checked_log(point: Array, base_point: Array) -> Array:
-    """Return the logarithm on the unit sphere, refusing the one point where it has no value."""
-    if sphere.is_antipodal(point, base_point, backend.finfo(point).eps).any():
-        raise ValueError(
-            "The logarithm is undefined at the antipode of the base point: every direction leads "
-            "there. Choose another base point, or leave that point out."
-        )
-    return sphere.log(point, base_point)
 
 
 class StableSphereMetric(HypersphereMetric):

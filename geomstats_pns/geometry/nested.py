@@ -1,13 +1,17 @@
 """A fitted PNS model: one orthonormal basis and a vector of radii."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.geometry.maps import SpanningMap
+from geomstats_pns.geometry import graph
+from geomstats_pns.geometry.graph import Value
+from geomstats_pns.geometry.maps import STORED_TOLERANCE, SpanningMap, is_orthonormal
 from geomstats_pns.geometry.sphere import axis_floor
 
 
@@ -30,6 +34,9 @@ class NestedSpheres(SpanningMap):
         Geodesic radius of each nested sphere within the next, from the circle up.
     n_scores : int
         How many scores ``forward`` returns and ``inverse`` takes; the others count as zero.
+    sphere_radius : int, default=1
+        What every score is multiplied by. It is 2 for rotations, whose angles are twice those
+        between their quaternions.
 
     Examples
     --------
@@ -42,21 +49,22 @@ class NestedSpheres(SpanningMap):
     basis: Array
     radii: Array
     n_scores: int
+    sphere_radius: int = 1
 
     @property
-    def n_inputs(self) -> int:
-        """Width of a point."""
-        return self.basis.shape[0]
-
-    @property
-    def n_outputs(self) -> int:
-        """Number of scores."""
-        return self.n_scores
+    def widths(self) -> tuple[int, int]:
+        """The width of a point, and the number of scores."""
+        return self.basis.shape[0], self.n_scores
 
     @property
     def scales(self) -> Array:
         """Euclidean radius of each nested sphere: the product of the sines of the radii above."""
         return backend.products_from(backend.namespace(self.radii).sin(self.radii))
+
+    @property
+    def score_scales(self) -> Array:
+        """The length of one radian of each level, in the unit of the scores."""
+        return self.scales if self.sphere_radius == 1 else self.sphere_radius * self.scales
 
     def center(self, dim: int) -> Array:
         """Return the Euclidean centre of the nested sphere of this dimension."""
@@ -88,7 +96,7 @@ class NestedSpheres(SpanningMap):
         Here and in :meth:`squared_chords`, leading axes of ``radii`` stand for a stack of models.
         """
         xp, count = backend.namespace(z), self.n_scores
-        radii, scales = self.radii[..., : count - 1], self.scales[..., :count]
+        radii, scales = self.radii[..., : count - 1], self.score_scales[..., :count]
         floor = axis_floor(backend.finfo(z).tiny)
         below = xp.sqrt(backend.running_sum(z[..., :-1] * z[..., :-1])[..., 1:] + floor)
         along = xp.arctan2(z[..., 1:2], z[..., :1] + floor**0.5)
@@ -98,7 +106,7 @@ class NestedSpheres(SpanningMap):
     def _coordinates(self, scores: Array) -> list[Array]:
         xp, count = backend.namespace(scores), self.n_scores
         radii = backend.like(self.radii[..., : count - 1], scores)
-        angles = scores / backend.like(self.scales[..., :count], scores)
+        angles = scores / backend.like(self.score_scales[..., :count], scores)
         angles = xp.concatenate([angles[..., :1], angles[..., 1:] + radii], axis=-1)
         sines, cosines = backend.sin_cos(angles)
         shrink = backend.products_from(sines[..., 1:])
@@ -151,8 +159,41 @@ class NestedSpheres(SpanningMap):
         The levels above them only shrink and shift the last sphere kept, as one level can.
         """
         if n_scores + 2 >= self.basis.shape[1]:
-            return NestedSpheres(self.basis, self.radii, n_scores)
+            return NestedSpheres(self.basis, self.radii, n_scores, self.sphere_radius)
         height = np.linalg.norm(self._heights(n_scores))
         radius = np.arctan2(self.scales[n_scores - 1], height)
         basis = np.column_stack([self.basis[:, : n_scores + 1], self.center(n_scores) / height])
-        return NestedSpheres(basis, np.append(self.radii[: n_scores - 1], radius), n_scores)
+        radii = np.append(self.radii[: n_scores - 1], radius)
+        return NestedSpheres(basis, radii, n_scores, self.sphere_radius)
+
+    def up_to_the_top(self) -> "NestedSpheres":
+        """Return the same spheres with a square basis. The levels that it gains are great."""
+        width, count = self.basis.shape
+        if count == width:
+            return self
+        basis = np.hstack([self.basis, linalg.null_space(self.basis.T)])
+        radii = np.append(self.radii, np.full(width - count, math.pi / 2))
+        return NestedSpheres(basis, radii, width - 1, self.sphere_radius)
+
+    def is_valid(self) -> bool:
+        """Tell whether the basis is orthonormal, with a radius in range for each level."""
+        count, radii = self.basis.shape[1] - 1, self.radii
+        is_whole = radii.shape == (count - 1,) and 1 <= self.n_scores <= count
+        in_range = ((radii > 0) & (radii < math.pi / 2 + STORED_TOLERANCE)).all()
+        return is_whole and in_range and self.sphere_radius > 0 and is_orthonormal(self.basis)
+
+    def onnx_forward(self, points: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        count = self.n_scores
+        z = points.graph.node("Gemm", self.basis[:, : count + 1].T, points, transB=1)
+        radii = np.append(0, self.radii[: count - 1])
+        return graph.transpose(
+            (graph.polar_angles(z) - radii[:, None]) * self.score_scales[:count, None]
+        )
+
+    def onnx_inverse(self, scores: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        count, atoms = self.n_scores, self.atoms
+        radii, scales = self.radii[: count - 1, None], self.score_scales[:count, None]
+        coefficients = graph.basis_coefficients(graph.transpose(scores), radii, scales)
+        return coefficients.apply("Gemm", atoms[:-1], atoms[-1], transA=1)

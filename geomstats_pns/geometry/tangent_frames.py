@@ -1,4 +1,4 @@
-"""Coordinates in a tangent space of any geomstats manifold, from its metric alone."""
+"""Coordinates along a frame of a tangent space. A geomstats manifold needs only its metric."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,8 @@ from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.graph import Value
+from geomstats_pns.geometry.maps import Map, is_orthonormal
 
 # A direction with a smaller share of the largest squared length is lost in a Gram matrix.
 _LEAST_SQUARE = 1e-13
@@ -111,25 +112,73 @@ class TangentSpace:
 
 
 @dataclass(frozen=True, eq=False)
-class FrameMap(FrozenMap):
-    """The logarithm at ``base_point``, in coordinates along the orthonormal rows of ``frame``.
+class TangentFrame(Map):
+    """Logarithms, in coordinates along the orthonormal rows of ``frame``."""
 
-    It calls the metric of ``space``, so neither a file nor an export can hold it.
-    """
+    frame: Array
+
+    @property
+    def origin(self) -> np.ndarray:
+        """The flat point at which the tangent space touches."""
+        return self.inverse(np.zeros(self.n_outputs))
+
+    def posed(self, vectors: Array) -> Array:
+        """Return coordinates as flat tangent vectors."""
+        return vectors @ self.frame
+
+
+@dataclass(frozen=True, eq=False)
+class LogFrame(TangentFrame):
+    """A frame for the logarithms that the map ``log`` gives."""
+
+    log: Map
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The width of a flat point, and the number of vectors in the frame."""
+        return self.log.n_inputs, len(self.frame)
+
+    def forward(self, rows: Array, /) -> Array:
+        """Return the coordinates of flat points."""
+        return self.log.forward(rows) @ backend.like(self.frame, rows).T
+
+    def checked_forward(self, rows: Array, first_row: int) -> Array:
+        """Refuse a row that has no logarithm."""
+        return self.log.checked_forward(rows, first_row) @ backend.like(self.frame, rows).T
+
+    def inverse(self, coordinates: Array, /) -> Array:
+        """Return the flat points that have these coordinates."""
+        return self.log.inverse(coordinates @ backend.like(self.frame, coordinates))
+
+    def is_valid(self) -> bool:
+        """Tell whether the frame is orthonormal, and as wide as a logarithm."""
+        return self.frame.shape[1] == self.log.n_outputs and is_orthonormal(self.frame.T)
+
+    def onnx_forward(self, rows: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        return self.log.onnx_forward(rows) @ self.frame.T
+
+    def onnx_inverse(self, coordinates: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        return self.log.onnx_inverse(coordinates @ self.frame)
+
+
+@dataclass(frozen=True, eq=False)
+class MetricFrame(TangentFrame):
+    """A frame at ``base_point`` that calls the metric of ``space``, so no file can hold it."""
 
     space: Manifold
     base_point: np.ndarray
-    frame: np.ndarray
 
     @property
-    def n_inputs(self) -> int:
-        """Width of a flat point."""
-        return self.frame.shape[1]
+    def origin(self) -> np.ndarray:
+        """The base point as it was given."""
+        return self.base_point.copy()
 
     @property
-    def n_outputs(self) -> int:
-        """Number of vectors in the frame."""
-        return len(self.frame)
+    def widths(self) -> tuple[int, int]:
+        """The width of a flat point, and the number of vectors in the frame."""
+        return self.frame.shape[1], len(self.frame)
 
     def forward(self, rows: Array, /) -> Array:
         """Return the coordinates of flat points."""
@@ -147,9 +196,9 @@ class FrameMap(FrozenMap):
         vectors = backend.like(coordinates, tangent.base_point) @ backend.to_backend(self.frame)
         return backend.like(tangent.exp(vectors), coordinates)
 
-    def posed(self, vectors: Array) -> Array:
-        """Return coordinates as flat tangent vectors of the space."""
-        return vectors @ self.frame
+    def unposed(self, vectors: np.ndarray) -> np.ndarray:
+        """Return the coordinates of flat tangent vectors."""
+        return vectors @ self._dual
 
     @cached_property
     def _dual(self) -> np.ndarray:

@@ -5,8 +5,7 @@ import math
 import pandas as pd
 
 from geomstats_pns.inference.design import Design
-from geomstats_pns.inference.outcome import Outcome
-from geomstats_pns.inference.permutations import LEVEL
+from geomstats_pns.inference.permutations import LEVEL, Outcome
 from geomstats_pns.learning.report import formatted
 
 _FORMATS = {"df": "d", "sum_sq": "#.4g", "r_squared": ".1%", "F": "#.4g", "pvalue": ".2g"}

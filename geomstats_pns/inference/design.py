@@ -9,9 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from geomstats_pns.inference.formula import read_terms
-from geomstats_pns.inference.groups import Groups
+from geomstats_pns.inference.groups import Groups, span, standardise
 from geomstats_pns.inference.hypothesis import Hypothesis
-from geomstats_pns.inference.spans import span, standardise
 from geomstats_pns.inference.terms import Factor, Term
 from geomstats_pns.inference.variables import read_columns, read_variable
 from geomstats_pns.validation import abridged, check_ids

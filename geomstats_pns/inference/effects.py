@@ -8,9 +8,8 @@ import numpy as np
 from scipy import linalg
 
 from geomstats_pns.inference.design import Design
-from geomstats_pns.inference.groups import Groups
+from geomstats_pns.inference.groups import LEAST_NEW, Groups, standardise
 from geomstats_pns.inference.hypothesis import MOSTLY, Hypothesis
-from geomstats_pns.inference.spans import LEAST_NEW, standardise
 from geomstats_pns.inference.terms import Factor, Term
 from geomstats_pns.validation import warn
 

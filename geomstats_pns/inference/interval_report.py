@@ -4,11 +4,9 @@ import math
 
 import pandas as pd
 
-from geomstats_pns.inference.distances import is_in_degrees, written
 from geomstats_pns.inference.resampled import MOST_TURN, Resampled
 from geomstats_pns.inference.resamples import FEWEST_UNITS, Resamples
 from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.summary import place_name
 from geomstats_pns.validation import abridged
 
 _MOST_SHOWN = 5
@@ -42,22 +40,23 @@ def _shown(resampled: Resampled) -> pd.DataFrame:
 
 
 def _findings(resampled: Resampled) -> list[str]:
-    places, reach = resampled.places, resampled.mean_ellipsoid.lengths[0]
+    geometry, reach = resampled.geometry, resampled.mean_ellipsoid.lengths[0]
     text = ["Each interval holds the values that these data leave plausible."]
-    if not resampled.n_modes and is_in_degrees(resampled.geometry):
+    if not resampled.n_modes and resampled.geometry.is_in_degrees:
         text.append("The variance is in square radians.")
-    if places is None:
-        distance = written(reach, resampled.geometry)
+    if geometry.globe is None:
+        distance = resampled.geometry.format_distance(reach)
         return [*text, f"The true mean is within a distance of {distance} of the estimate."]
-    mean = place_name(places.forward(resampled.means[0]))
+    mean = geometry.format_direction(geometry.globe.forward(resampled.means[0]))
     text.append(f"The mean is within {math.degrees(reach):.3g}° of {mean}.")
     if resampled.has_poles:
         reach = math.degrees(resampled.axis_ellipsoid(0).lengths[0])
         radius, low, high = resampled.table.loc["radius_degrees"]
         size = f"its radius is {radius:.2f}° ({low:.2f}° to {high:.2f}°)"
+        pole = geometry.format_direction(resampled.refits.axes[0, 0])
         text.append(
-            f"The circle's pole is within {reach:.3g}° of {place_name(resampled.refits.axes[0, 0])}"
-            f", and {size if low < high else 'it is taken to be a great circle'}."
+            f"The circle's pole is within {reach:.3g}° of {pole}, "
+            f"and {size if low < high else 'it is taken to be a great circle'}."
         )
     return text
 

@@ -7,21 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from geomstats_pns import backend
-from geomstats_pns.core.record import record_of
+from geomstats_pns.core.models import record_of, steps_of
 from geomstats_pns.inference.interval_report import report
-from geomstats_pns.inference.refits import count_modes
+from geomstats_pns.inference.refits import Source, count_modes
 from geomstats_pns.inference.regions import Band, Calibration, Region
 from geomstats_pns.inference.resampled import Resampled
 from geomstats_pns.inference.resamples import Resamples
-from geomstats_pns.inference.routes import Source
 from geomstats_pns.learning.frechet_mean import FrechetMean
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.learning.report import Report
+from geomstats_pns.learning.report import Report, Result
 from geomstats_pns.learning.scikit_pns import IntrinsicPNS
 from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.validation import (
@@ -52,7 +49,7 @@ def bootstrap(
     Parameters
     ----------
     model : estimator or Pipeline
-        :class:`PNS`, another reducer or :class:`FrechetMean`, alone or after an adapter. It need
+        :class:`PNS`, another reducer or :class:`FrechetMean`, alone or after adapters. It need
         not be fitted: a copy is fitted to ``X``, and every resample keeps that fit's choices, such
         as the kind of each subsphere.
     X : array-like, shape=[n_samples, n_features]
@@ -96,12 +93,11 @@ def bootstrap(
     if is_lazy(X):
         raise TypeError("bootstrap works in memory. Pass X.compute(), or a sample of it.")
     check_ids(X, sample_weight=sample_weight, groups=groups)
-    adapter, last = _unfitted_steps(model)
-    options = {} if sample_weight is None else {"sample_weight": sample_weight}
-    if adapter is not None:
-        adapter.fit(X, **options if has_fit_parameter(adapter, "sample_weight") else {})
-    adapted = X if adapter is None else adapter.transform(X)
-    record = record_of(last.fit(adapted, **options))
+    *adapters, last = steps = _unfitted_steps(model)
+    adapted = X
+    for adapter in adapters:
+        adapted = adapter.fit(adapted, sample_weight=sample_weight).transform(adapted)
+    record = record_of(last.fit(adapted, sample_weight=sample_weight))
     if not (record.variances.frechet > 0 or count_modes(record)):
         raise ValueError("All rows of X are the same point, so every resample is too.")
     n_rows = record.geometry.read(adapted).shape[0]
@@ -111,33 +107,33 @@ def bootstrap(
     weights = weights if record.inliers is None else weights * record.inliers
     resamples = Resamples.of(n_resamples, rng, weights, groups)
     calibration = Calibration(confidence, resamples.n_effective)
-    source = Source.of(adapter, last, X, adapted)
+    source = Source.of(steps, X, adapted)
     return Bootstrap(Resampled.of(last, source, resamples, calibration))
 
 
-def _unfitted_steps(model: Any) -> tuple[Any, Any]:
-    """Return copies of the adapter, if there is one, and of the estimator."""
-    *before, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+def _unfitted_steps(model: Any) -> list[Any]:
+    """Return copies of any adapters, and then of the estimator."""
+    *before, last = steps = steps_of(model)
     if not isinstance(last, Reducer | PCA | FrechetMean) or isinstance(last, IntrinsicPNS):
         raise TypeError(
             "The first argument must be a PNS, CompositePNS, TangentPCA, ExactPGA, TorusPCA, PCA "
             f"or FrechetMean, or a pipeline that ends with one; got {type(last).__name__}."
         )
-    if len(before) > 1 or not all(isinstance(step, Adapter) for step in before):
+    if not all(isinstance(step, Adapter) for step in before):
         raise TypeError(
-            "bootstrap takes a pipeline of one adapter and one estimator. Apply any earlier steps "
+            "bootstrap takes a pipeline of adapters and one estimator. Apply any earlier steps "
             "to X yourself, and pass the rest, such as pipeline[-2:]."
         )
-    return clone(before[0]) if before else None, clone(last)
+    return clone(steps)
 
 
-class Bootstrap:
+class Bootstrap(Result):
     """The result of :func:`bootstrap`. Print it, or leave it as a notebook cell's value."""
 
     def __init__(self, resampled: Resampled) -> None:
         self._resampled = resampled
 
-    @property
+    @cached_property
     def table(self) -> pd.DataFrame:
         """The ``estimate``, ``low`` and ``high`` of ``radius_1``, ``share_1`` and so on.
 
@@ -171,7 +167,8 @@ class Bootstrap:
         Returns
         -------
         region : Region
-            Its points are like the estimator's own axes. The pole of places may be a place.
+            Its points are like the estimator's own axes. For places, or a trend and plunge, the
+            pole is written like the data.
         """
         resampled = self._resampled
         n_axes = resampled.refits.axes.shape[1]
@@ -202,8 +199,9 @@ class Bootstrap:
     def plot(self, component: int = 1, *, edges: Any = None, ax: "Axes | None" = None) -> "Axes":
         """Draw a component with its band, and the mean and the circle's pole with their regions.
 
-        Places get a map, other points of a 2-sphere a globe, and shapes their landmarks. Any other
-        data are drawn in the plane of the tangent space along which they spread most.
+        Places get a map, a trend and plunge a stereonet, other points of a 2-sphere a globe, and
+        shapes their landmarks. Any other data are drawn in the plane of the tangent space along
+        which they spread most.
 
         Parameters
         ----------
@@ -218,7 +216,7 @@ class Bootstrap:
         -------
         ax : Axes
         """
-        from geomstats_pns.inference.interval_plots import draw
+        from geomstats_pns.plotting.intervals import draw
 
         resampled = self._resampled
         return draw(
@@ -228,9 +226,3 @@ class Bootstrap:
     def summary(self) -> Report:
         """Return the printed table, with what it means."""
         return report(self._resampled)
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()

@@ -11,13 +11,12 @@ from geomstats_pns.backend import Array
 from geomstats_pns.inference import anova_report, pairs
 from geomstats_pns.inference.design import Design
 from geomstats_pns.inference.effects import Effect, settings, stops
+from geomstats_pns.inference.groups import residuals
 from geomstats_pns.inference.hypothesis import f_ratio
-from geomstats_pns.inference.outcome import Outcome, doubts
 from geomstats_pns.inference.pairs import Disparity, Pairwise
-from geomstats_pns.inference.permutations import LEVEL, Draws
-from geomstats_pns.inference.spans import residuals
+from geomstats_pns.inference.permutations import LEVEL, Draws, Outcome, doubts
 from geomstats_pns.inference.tangent import TangentSample
-from geomstats_pns.learning.report import Report, Reported
+from geomstats_pns.learning.report import Report, Result
 from geomstats_pns.validation import check_choice
 
 if TYPE_CHECKING:
@@ -115,7 +114,7 @@ def anova(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Anova(Reported):
+class Anova(Result):
     """The result of :func:`anova`. Print it, or leave it as a notebook cell's value.
 
     Attributes
@@ -214,7 +213,7 @@ class Anova(Reported):
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw each term's share of the variance, with its p-value."""
-        from geomstats_pns.plotting.significance import draw_terms
+        from geomstats_pns.plotting.findings import draw_terms
 
         return draw_terms(self.table.iloc[:-1], LEVEL, ax)
 

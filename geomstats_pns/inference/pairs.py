@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,24 +10,24 @@ import pandas as pd
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Geometry
 from geomstats_pns.inference.design import Design
-from geomstats_pns.inference.distances import is_in_degrees, written
 from geomstats_pns.inference.effects import Effect
-from geomstats_pns.inference.groups import Groups
+from geomstats_pns.inference.groups import Groups, residuals, span, standardise, with_constant
 from geomstats_pns.inference.hypothesis import Hypothesis
-from geomstats_pns.inference.outcome import Outcome, doubts
-from geomstats_pns.inference.permutations import LEVEL, Draws
-from geomstats_pns.inference.spans import residuals, span, standardise, with_constant
+from geomstats_pns.inference.permutations import LEVEL, Draws, Outcome, doubts
 from geomstats_pns.inference.tangent import TangentSample
 from geomstats_pns.inference.terms import Term
-from geomstats_pns.learning.report import Report, Reported, formatted
+from geomstats_pns.learning.report import Report, Result, formatted
 from geomstats_pns.validation import abridged
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_CLASSES = 50
-_ROUNDING = 1e-12
+_LEAST_RESIDUAL = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pairwise(Reported):
+class Pairwise(Result):
     """The result of :meth:`Anova.pairwise`. Print it, or leave it as a notebook cell's value.
 
     Attributes
@@ -45,15 +46,24 @@ class Pairwise(Reported):
     _verdict: str
     _geometry: Geometry
 
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the distance within each pair, with its adjusted p-value."""
+        from geomstats_pns.plotting.findings import draw_bars
+
+        distances, label = self.table["distance"].set_axis(_names(self.table)), "Distance"
+        if self._geometry.is_in_degrees:
+            distances, label = np.degrees(distances), "Distance, in degrees"
+        return draw_bars(distances, self.table["adjusted_pvalue"], LEVEL, label, ax)
+
     def summary(self) -> Report:
         """Return the printed table, with what it means."""
-        distances = [written(each, self._geometry) for each in self.table["distance"]]
+        distances = [self._geometry.format_distance(each) for each in self.table["distance"]]
         shown = _shown(self.table.assign(distance=distances))
         return Report(f"Pairs of {self._term}", [shown, self._verdict, *self.notes])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Disparity(Reported):
+class Disparity(Result):
     """The result of :meth:`Anova.disparity`. Print it, or leave it as a notebook cell's value.
 
     Attributes
@@ -75,6 +85,14 @@ class Disparity(Reported):
     notes: tuple[str, ...]
     _term: str
     _verdicts: tuple[str, str]
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw each group's variance, under the p-value for all being equal."""
+        from geomstats_pns.plotting.findings import draw_bars
+
+        ax = draw_bars(self.variances, np.nan * self.variances, LEVEL, "Variance", ax)
+        ax.set_title(f"Equal spread: p = {self.pvalue:.2g}", fontsize="medium")
+        return ax
 
     def summary(self) -> Report:
         """Return the printed tables, with what they mean."""
@@ -107,7 +125,7 @@ def disparity(tangent: TangentSample, design: Design, term: Term, draws: Draws) 
     basis = with_constant(span(design.columns(design.model_for(term))))
     left = residuals(tangent.coordinates, basis)
     # What an exact fit leaves is rounding.
-    left[abs(left) < _ROUNDING * abs(tangent.coordinates).max()] = 0
+    left[abs(left) < _LEAST_RESIDUAL * abs(tangent.coordinates).max()] = 0
     variances = np.bincount(cells.codes, backend.squared_norms(left)) / cells.sizes
     lengths = _lengths(groups.unshrunk(left, basis), cells)
     # A row that the model fits by itself says nothing of the spread.
@@ -126,7 +144,7 @@ def disparity(tangent: TangentSample, design: Design, term: Term, draws: Draws) 
     whole, outcomes = test(np.arange(cells.count)), list(map(test, pairs))
     with np.errstate(divide="ignore", invalid="ignore"):
         table = _table(term, pairs, {"ratio": np.divide(*variances[pairs.T])}, outcomes)
-    verdict = _verdict_on_spread(whole, is_in_degrees(tangent.sample.geometry))
+    verdict = _verdict_on_spread(whole, tangent.sample.geometry.is_in_degrees)
     flipped = dict(zip(_names(table), outcomes, strict=True))
     notes = doubts({name: each for name, each in flipped.items() if not each.is_shuffled})
     return Disparity(

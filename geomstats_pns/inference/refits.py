@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import backend
-from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.core.geometry import Geometry, Learner, Maps
+from geomstats_pns.core.models import joined, record_of
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.rows import CACHED_ENTRIES
 from geomstats_pns.fitting.rules import EVIDENCE, Rule
@@ -19,19 +22,69 @@ from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.maps import backward_through, forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.inference.resamples import Resamples
-from geomstats_pns.inference.routes import Maps, Source
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.validation import check_memory, held_warnings, warn
 
 MOST_MODES = 10
 """So many components, and as many levels from the circle up, are followed."""
-
 # A row that was not drawn keeps this share of its weight, so that every component still exists.
 _TRACE = 1e-12
 # A mode's direction is that of a step of so many standard deviations.
 _STEP = 1e-3
 # Chance gives a bend with a lower p-value too seldom to matter, and testing it again takes time.
 _BEYOND_DOUBT = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The user's data, and the adapters that come before the estimator, if any do."""
+
+    geometry: Geometry
+    adapters: Maps
+    """What takes the user's rows to the estimator's."""
+    rows: Any
+    """Flat, unchecked and on the host. Sparse rows stay so."""
+    adapted: Any
+    """What the estimator was fitted to."""
+
+    @classmethod
+    def of(cls, steps: list[Any], X: Any, adapted: Any) -> "Source":
+        """Read ``X`` as the first of the fitted steps did."""
+        record = joined([record_of(step) for step in steps])
+        rows = record.geometry.read(X)
+        rows = rows if sparse.issparse(rows) else backend.to_host(rows)
+        adapters = record.charts[: len(steps) - 1]
+        return cls(record.geometry, adapters, rows.astype(np.float64), adapted)
+
+    def checked(self, index: np.ndarray) -> Any:
+        """Return some of the rows, with any gaps filled."""
+        return self.geometry.check(self.rows[index], 0)
+
+    def route(self, weights: np.ndarray, onward: Maps = ()) -> "Route":
+        """Return the way through the adapters and then these charts of the estimator."""
+        maps, is_kept = (*self.adapters, *onward), weights > 0
+        learner = self.geometry.learner(maps, self.rows[is_kept]) if maps else None
+        return Route(maps, is_kept, learner)
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """The maps that all the rows gave, and how to learn them again where that matters."""
+
+    maps: Maps
+    is_kept: np.ndarray
+    """Which rows are in any resample."""
+    learner: Learner | None
+
+    def of_resample(self, weights: np.ndarray) -> Maps:
+        """Return the maps that suit these weights, one for each of the user's rows."""
+        return self.maps if self.learner is None else self.learner(weights[self.is_kept])
+
+    def back(self, chains: list[Maps], points: np.ndarray) -> np.ndarray:
+        """Return a point for each resample as one of the user's rows, by that resample's maps."""
+        if self.learner is None:
+            return backward_through(self.maps, points)
+        return np.array([backward_through(*each) for each in zip(chains, points, strict=True)])
 
 
 class Refits(NamedTuple):
@@ -83,7 +136,7 @@ def _kinds(record: Record, dim: int) -> list[str]:
 def _stacked(model: PNS, source: Source, resamples: Resamples) -> Iterator[Refits]:
     """Work in the span of the unit rows, which each resample's own maps may move."""
     record = record_of(model)
-    route = source.route(resamples.weights, record.maps[:-1])
+    route = source.route(resamples.weights, record.charts)
     rows, count = source.rows[route.is_kept], count_modes(record)
     unit_rows = forward_through(route.maps, source.checked(route.is_kept))
     span = _span(record, unit_rows)
@@ -192,9 +245,9 @@ def _looped(model: Any, source: Source, resamples: Resamples) -> Iterator[Refits
     record, copy = record_of(model), clone(model)
     geometry, count = record.geometry, count_modes(record)
     route = source.route(resamples.weights)
-    chosen = {name: value for name, value in record.chosen.items() if value is not None}
-    held = chosen | {"n_components": count, "method": getattr(model, "method_", None)}
-    held["robust"] = False
+    chosen = {name: getattr(model, f"{name}_", None) for name in ("method", "center", "order")}
+    held = {name: value for name, value in chosen.items() if value is not None}
+    held |= {"n_components": count, "robust": False}
     if record.levels is not None:
         held["subsphere"] = _kinds(record, record.levels.dim)
     copy.set_params(**{name: held[name] for name in held.keys() & copy.get_params().keys()})

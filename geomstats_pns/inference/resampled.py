@@ -8,33 +8,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Geometry
-from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.core.models import record_of
+from geomstats_pns.core.record import Record
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.maps import FrozenMap, backward_through, forward_through
-from geomstats_pns.geometry.places import LatLonMap
-from geomstats_pns.geometry.procrustes import ShapeMap
-from geomstats_pns.geometry.tangent_frames import TangentSpace
-from geomstats_pns.inference.refits import Refits, refit
+from geomstats_pns.geometry.maps import Map, backward_through, forward_through
+from geomstats_pns.inference.refits import Refits, Source, refit
 from geomstats_pns.inference.regions import Calibration, Ellipsoid
-from geomstats_pns.inference.resamples import Resamples
-from geomstats_pns.inference.routes import Source
-from geomstats_pns.inference.series import count_independent
+from geomstats_pns.inference.resamples import Resamples, count_independent
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.spaces.manifold import AnyManifold
-from geomstats_pns.spaces.places import Places
-from geomstats_pns.spaces.sphere import Sphere
-from geomstats_pns.validation import check_integer
+from geomstats_pns.validation import check_integer, read_direction
 
 MOST_TURN = 30.0
 """A mode that may turn by more degrees than this is on its way to being another."""
 
 _N_STOPS = 61
-# Short enough that the logarithm undoes it on any manifold.
-_SHORT_STEP = 0.01
 _MOST_ROWS_DRAWN, _MOST_ENTRIES = 5000, 2**22
 
 
@@ -46,7 +36,7 @@ class Resampled:
     """The estimator, fitted to all rows."""
     geometry: Geometry
     """That of the user's rows."""
-    adapter: tuple[FrozenMap, ...]
+    adapter: tuple[Map, ...]
     """What takes those rows to the estimator's."""
     rows: np.ndarray
     """Some of the user's flat rows, for pictures."""
@@ -72,7 +62,7 @@ class Resampled:
         return cls(
             model,
             geometry,
-            source.maps,
+            source.adapters,
             backend.to_dense(drawn),
             refits,
             resamples,
@@ -95,17 +85,12 @@ class Resampled:
         """Whether the axes are those of nested spheres, not the directions of modes."""
         return isinstance(self.model, PNS) and self.refits.axes.shape[1] > 0
 
-    @property
-    def places(self) -> LatLonMap | None:
-        """The map from the user's rows to the globe, if they are places."""
-        return self.geometry.chart if isinstance(self.geometry, Places) else None
-
     @cached_property
     def table(self) -> pd.DataFrame:
         """Each quantity's estimate and interval."""
         radii, shares = self.refits.radii, self.refits.shares
         columns = {f"radius_{index}": values for index, values in enumerate(radii.T, 1)}
-        if self.places is not None and self.has_poles:
+        if self.geometry.globe is not None and self.has_poles:
             columns["radius_degrees"] = np.degrees(radii[:, 0])
         if not self.n_modes:
             columns["variance"] = shares[:, 0]
@@ -142,23 +127,19 @@ class Resampled:
     def read_axis(self, axis: Any, width: int) -> np.ndarray:
         """Return one of the user's axes as a unit vector like those of ``refits.axes``."""
         axis, geometry = backend.to_host(axis).ravel(), self.geometry
-        if self.has_poles and self.places is not None and len(axis) == 2:
-            return self.places.forward(self.read_point(axis))
-        if isinstance(geometry, AnyManifold):
-            step = _SHORT_STEP * Sphere(geometry.width).read_point(axis, "The axis")
-            end = TangentSpace.at(geometry.space, self.means[0]).exp(backend.to_backend(step[None]))
-            axis = self.logs(backend.to_host(end))
-        return Sphere(width).read_point(axis, "The axis")
+        if self.has_poles and geometry.globe is not None and len(axis) == 2:
+            return geometry.globe.forward(self.read_point(axis))
+        if geometry.runs_metric:
+            axis = read_direction(axis, len(self.write_axis(np.zeros(width))), "The axis")
+            axis = geometry.log_map(self.means[0]).unposed(axis)
+        return read_direction(axis, width, "The axis")
 
     def write_axis(self, axis: np.ndarray) -> Any:
         """Return one of ``refits.axes`` as a place, a manifold's own tangent vector, or itself."""
-        geometry, mean = self.geometry, self.means[0]
-        if self.has_poles and self.places is not None:
-            return self.places.inverse(axis)
-        if isinstance(geometry, AnyManifold):
-            end = backend.to_backend(geometry.exp(_SHORT_STEP * axis[None], mean))
-            return TangentSpace.at(geometry.space, mean).log(end)[0] / _SHORT_STEP
-        return axis.copy()
+        geometry = self.geometry
+        if self.has_poles and geometry.globe is not None:
+            return geometry.globe.inverse(axis)
+        return geometry.log_map(self.means[0]).posed(axis) if geometry.runs_metric else axis.copy()
 
     @cached_property
     def mean_ellipsoid(self) -> Ellipsoid:
@@ -183,12 +164,10 @@ class Resampled:
     def _axis_logs(self, index: int, axes: np.ndarray) -> np.ndarray:
         center, first = self.refits.axes[0, index], self.refits.maps[0][0]
         offsets = sphere.log(axes, center)
-        if self.has_poles and isinstance(first, ShapeMap):
-            # Another sample of shapes has another pose, of which these resamples say nothing.
-            turns = ShapeMap(center.reshape(first.mean.shape)).rigid_motions()
-            motions = linalg.orth(np.hstack([turns, self.record.posed(first.rigid_motions().T).T]))
-            offsets -= offsets @ motions @ motions.T
-        return offsets
+        if not self.has_poles:
+            return offsets
+        # Another sample of shapes has another pose, of which these resamples say nothing.
+        return first.without_pose(offsets, center, is_posed=not self.adapter)
 
     def column_of(self, component: Any) -> int:
         """Return the column of a component that the user counted from 1."""

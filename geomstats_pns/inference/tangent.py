@@ -15,11 +15,8 @@ from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.geometry.linear import log_factors
 from geomstats_pns.geometry.maps import forward_through
-from geomstats_pns.geometry.procrustes import ShapeMap
 from geomstats_pns.inference.terms import Term
-from geomstats_pns.spaces.manifold import AnyManifold
-from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.spaces.shapes import Shapes
+from geomstats_pns.spaces.reading import read_sample
 from geomstats_pns.validation import (
     check_memory,
     check_real,
@@ -69,10 +66,11 @@ class TangentSample:
         for message, category in held.items():
             warn(message, category)
         sample.geometry.name_slips(sample.rows, None)
-        base_point = _pooled_mean(sample)
+        with backend.undisturbed():
+            base_point = sample.geometry.pooled_mean(sample)
         exp: Callable[[np.ndarray], Array] = partial(sample.geometry.exp, base_point=base_point)
-        if isinstance(sample.geometry, AnyManifold):
-            chart, logs = sample.geometry.chart(sample.rows, base_point)
+        if sample.geometry.runs_metric:
+            chart, logs = sample.geometry.tangent_frame(sample.rows, base_point)
             normal, exp = None, chart.inverse
         else:
             logs, normal = _logarithms(sample, base_point)
@@ -152,7 +150,7 @@ class TangentSample:
         weights = 1 / n_rows + magnify * (weights - 1 / n_rows)
         if magnify != 1:
             title += f" (differences \N{MULTIPLICATION SIGN} {magnify:g})"
-        if isinstance(geometry := self.sample.geometry, Shapes):
+        if (geometry := self.sample.geometry).view == "landmarks":
             return self.points(weights).reshape(-1, *geometry.shape), title
         return weights @ self.coordinates, title
 
@@ -177,22 +175,14 @@ def _refuse_distances(rows: Array) -> None:
         )
 
 
-def _pooled_mean(sample: Sample) -> np.ndarray:
-    """Return the Fréchet mean or, as morphometrics has it, the Procrustes mean of shapes."""
-    if sample.maps and isinstance(alignment := sample.maps[0], ShapeMap):
-        return alignment.inverse(alignment.mean.ravel())
-    with backend.undisturbed():
-        return sample.geometry.mean(sample).point
-
-
 def _logarithms(sample: Sample, base_point: np.ndarray) -> tuple[Array, np.ndarray | None]:
     n_rows, width = sample.rows.shape
     stays_sparse = sparse.issparse(sample.rows) and n_rows < width
     n_entries = n_rows * (n_rows if stays_sparse else width)
     check_memory(48 * n_entries, "The tangent coordinates", _USE_PCA)
     if stays_sparse:
-        normal = forward_through(sample.maps, base_point)
-        points = forward_through(sample.maps, sample.rows.astype(np.float64))
+        normal = forward_through(sample.charts, base_point)
+        points = forward_through(sample.charts, sample.rows.astype(np.float64))
         vectors, stretch = log_factors(points, normal)
         return backend.scale_rows(vectors, stretch[:, 0]), normal
     rows = sample.rows.toarray() if sparse.issparse(sample.rows) else backend.to_host(sample.rows)

@@ -9,16 +9,13 @@ import pandas as pd
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.inference import statistics
-from geomstats_pns.inference.circles import pns_statistic
-from geomstats_pns.inference.distances import written
 from geomstats_pns.inference.effects import Effect
-from geomstats_pns.inference.groups import Groups
+from geomstats_pns.inference.groups import Groups, residuals, span, standardise
 from geomstats_pns.inference.hypothesis import Hypothesis, f_ratio
-from geomstats_pns.inference.outcome import Outcome, doubts
-from geomstats_pns.inference.permutations import LEVEL, Draws
-from geomstats_pns.inference.spans import residuals, span, standardise
+from geomstats_pns.inference.permutations import LEVEL, Draws, Outcome, doubts
+from geomstats_pns.inference.statistics import pns_statistic
 from geomstats_pns.inference.tangent import TangentSample
-from geomstats_pns.learning.report import Report, Reported
+from geomstats_pns.learning.report import Report, Result
 from geomstats_pns.validation import abridged, check_choice, check_ids, read_labels
 
 if TYPE_CHECKING:
@@ -176,7 +173,7 @@ def _uneven_spread(sizes: np.ndarray, variances: np.ndarray) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TwoSampleTest(Reported):
+class TwoSampleTest(Result):
     """The result of :func:`two_sample_test`. Print it, or leave it as a notebook cell's value.
 
     Attributes
@@ -224,7 +221,7 @@ class TwoSampleTest(Reported):
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the resampled statistics as a histogram, and mark the observed one."""
-        from geomstats_pns.plotting.significance import draw_null
+        from geomstats_pns.plotting.findings import draw_null
 
         return draw_null(self.null_distribution, self.statistic, self.pvalue, self.name, ax)
 
@@ -242,7 +239,7 @@ class TwoSampleTest(Reported):
         """Return the printed table, with what it means."""
         outcome = self._outcome
         geometry = self._tangent.sample.geometry
-        spreads = [written(each, geometry) for each in self.table["spread"]]
+        spreads = [geometry.format_distance(each) for each in self.table["spread"]]
         shown = self.table.assign(spread=spreads).reset_index()
         groups = "The groups {} and {}".format(*self.table.index)
         evidence = f"({self.name} = {self.statistic:.4g}, p = {self.pvalue:.2g})"
@@ -255,7 +252,7 @@ class TwoSampleTest(Reported):
                 "show that they are the same."
             )
         size = (
-            f"Their means lie {written(self.distance, geometry)} apart, which accounts for "
+            f"Their means lie {geometry.format_distance(self.distance)} apart, which accounts for "
             f"{self.r_squared:.1%} of the variance. Spread is the RMS distance of a group's rows "
             "from its mean."
         )

@@ -1,7 +1,7 @@
 """Composite principal nested spheres, for products of spheres, shapes and numbers."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -9,40 +9,41 @@ from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import in_blocks
 from geomstats_pns.core.geometry import Euclidean, Sample
-from geomstats_pns.core.record import Record, record_of
+from geomstats_pns.core.models import record_of
+from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.rounding import LEAST_SPREAD
-from geomstats_pns.geometry.linear import LinearMap
 from geomstats_pns.geometry.nested import NestedSpheres
-from geomstats_pns.geometry.procrustes import ShapeMap
-from geomstats_pns.geometry.product import ChainMap, StackedSpheres
-from geomstats_pns.learning.component_count import chosen_components, most_components
-from geomstats_pns.learning.composite_errors import training_errors
-from geomstats_pns.learning.composite_fit import fit_factors
+from geomstats_pns.geometry.product import ChainMap, ProductMap, StackedSpheres
+from geomstats_pns.learning.composite_fit import composite_errors, fit_factors
 from geomstats_pns.learning.pca import PCA
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.score_range import with_score_range
-from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL
-from geomstats_pns.learning.summary import summarize
+from geomstats_pns.learning.reducer import (
+    Reducer,
+    chosen_components,
+    most_components,
+    with_score_range,
+)
+from geomstats_pns.learning.report import Report, summarize
+from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, settings_of
 from geomstats_pns.outliers.dominant import name_dominant_rows
-from geomstats_pns.spaces.product_spaces import product_of
-from geomstats_pns.validation import check_choice, check_ids, check_weights
+from geomstats_pns.spaces.products import side_by_side
+from geomstats_pns.spaces.reading import product_of, read_sample
+from geomstats_pns.validation import check_choice
 
 
 class CompositePNS(Reducer):
-    """PNS of points that join several spheres, shapes and numbers (Pizer et al. 2013).
+    """PNS of points that join spheres, shapes, rotations and numbers (Pizer et al. 2013).
 
-    Each sphere and each shape gets its own nested spheres, and positive numbers become logarithms.
+    Each factor gets its own nested spheres, except numbers. Positive ones become logarithms.
     The scores are weighted and joined, and PCA finds how they vary together. Every step has an
     exact inverse. Errors are distances in the product, with the same weights.
 
     Parameters
     ----------
     space : NFoldManifold, ProductManifold or list of spaces
-        Made of ``Hypersphere``, ``PreShapeSpace``, ``PositiveReals`` and ``Euclidean``, nested in
-        any way. Points of a manifold keep its shape. For a list, each row joins the flattened
-        points of the spaces.
+        Made of ``Hypersphere``, ``PreShapeSpace``, ``SpecialOrthogonal(3)``, ``PositiveReals`` and
+        ``Euclidean``, nested in any way. Points of a manifold keep its shape. For a list, each row
+        joins the flattened points of the spaces.
     n_components : int or float, optional
         How many scores to keep. A share between 0 and 1 keeps the fewest that reach it. By default,
         the dimension of the space or ``n_samples - 1``, whichever is less.
@@ -51,7 +52,7 @@ class CompositePNS(Reducer):
         The entry for a space that is itself a product is one number, or one for each of its own.
     subsphere : {"auto", "sequential", "bic", "small", "great"}, default="auto"
         How each level of each factor chooses its sphere, as in :class:`PNS`.
-    alpha, tol, max_iter, random_state
+    alpha, tol, max_iter, random_state, robust
         As in :class:`PNS`.
 
     Examples
@@ -69,6 +70,7 @@ class CompositePNS(Reducer):
     """
 
     _takes_sparse = False
+    _needs = ("linear",)
 
     def __init__(
         self,
@@ -81,6 +83,7 @@ class CompositePNS(Reducer):
         tol: float = TOL,
         max_iter: int = MAX_ITER,
         random_state: Any = 0,
+        robust: bool = False,
     ) -> None:
         self.space = space
         self.n_components = n_components
@@ -90,51 +93,30 @@ class CompositePNS(Reducer):
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.robust = robust
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Fit nested spheres to each factor, and principal axes to all their scores.
-
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, *space.shape] or [n_samples, n_features]
-            Points of the product. A ``PreShapeSpace`` takes raw landmarks.
-        y : None
-            Ignored.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale.
-
-        Returns
-        -------
-        self : CompositePNS
-        """
+    def _read(self, X: Any, sample_weight: Any) -> Sample:
         check_choice("subsphere", self.subsphere, ("auto", "sequential", "bic", "small", "great"))
-        product = product_of(self.space, self.block_weights)
-        rows = product.read(X, min_rows=2)
-        check_ids(X, sample_weight=sample_weight)
-        weights = check_weights(sample_weight, rows.shape[0], min_rows=2)
-        sample = replace(product.sample(rows), weights=weights)
-        n_rows = sample.n_rows
-        most = most_components(self.n_components, min(product.dim, n_rows - 1), product.dim)
-        names = ("subsphere", "alpha", "tol", "max_iter", "random_state")
-        settings = PNS(**{name: getattr(self, name) for name in names})
-        factors, n_iter = fit_factors(sample, most, settings, float(backend.finfo(rows).eps))
+        return read_sample(X, product_of(self.space, self.block_weights), 2, sample_weight)
 
+    def _solve(self, sample: Sample) -> Record:
+        product, n_rows = sample.geometry, sample.n_rows
+        most = most_components(self.n_components, min(product.dim, n_rows - 1), product.dim)
+        parts, n_iter = fit_factors(sample, most, PNS(**settings_of(self)))
+        factors = side_by_side(product.factors, parts)
         joined = in_blocks(lambda block, _: factors.forward(block), sample.rows, factors.n_outputs)
-        flat = Sample(Euclidean(factors.n_outputs), joined, weights=weights)
+        product.name_slips(sample.rows, sample.weights)
+        flat = Sample(Euclidean(factors.n_outputs), joined, weights=sample.weights)
         name_dominant_rows(flat, np.inf, np.zeros(factors.n_outputs))
         axes = record_of(PCA(most).fit(joined, sample_weight=sample.weights))
-        linear, frechet = axes.linear, product.mean(sample).variance
+        record = replace(axes, geometry=product, charts=(factors,), n_iter=n_iter)
+        frechet = product.mean(sample).variance
         # Rows that differ only by rounding have no variance to share out.
         frechet *= frechet > LEAST_SPREAD**2 * (factors.weights @ factors.weights)
-        record = Record(
-            product, (factors, linear), n_samples=n_rows, n_iter=n_iter, variances=axes.variances
-        )
-        errors = training_errors(record, sample, joined)
+        errors = composite_errors(record, sample, joined)
         variances = replace(axes.variances, errors=errors, frechet=frechet)
-        count = chosen_components(self.n_components, most, variances.shares)
-        kept = LinearMap(linear.mean, linear.components[:count], linear.gains[:count])
-        record = replace(record, variances=variances).ending_with(kept)
-        return self._commit(X, with_score_range(record, sample.rows, weights))
+        kept = axes.linear.truncate(chosen_components(self.n_components, most, variances.shares))
+        return with_score_range(replace(record, reduction=kept, variances=variances), sample)
 
     @property
     def mean_(self) -> Array:
@@ -144,16 +126,16 @@ class CompositePNS(Reducer):
 
     @property
     def bases_(self) -> list[Array]:
-        """For each sphere and shape, in the order of the space, the ``basis_`` of its PNS."""
+        """For each factor but numbers, in the order of the space, the ``basis_`` of its PNS."""
         return [backend.to_backend(each.basis.copy()) for each in self._nested_spheres()]
 
     @property
     def radii_(self) -> list[Array]:
-        """For each sphere and shape, in the order of the space, the ``radii_`` of its PNS."""
+        """For each factor but numbers, in the order of the space, the ``radii_`` of its PNS."""
         return [backend.to_backend(each.radii.copy()) for each in self._nested_spheres()]
 
     def _nested_spheres(self) -> list[NestedSpheres]:
-        factors: Any = self._record.maps[0]
+        factors = self._record.part(ProductMap)
         by_column = {}
         for part, span, _ in factors.spans():
             columns = factors.columns[span]
@@ -164,10 +146,9 @@ class CompositePNS(Reducer):
                 ):
                     by_column[column] = NestedSpheres(basis, radii, n_columns - 1)
             elif isinstance(part, ChainMap):
-                spheres: Any = part.steps[-1]
-                if isinstance(first := part.steps[0], ShapeMap):
-                    spheres = replace(spheres, basis=first.posed(spheres.basis.T).T)
-                by_column[columns[0]] = spheres
+                first, spheres = part.steps[0], part.steps[-1]
+                assert isinstance(spheres, NestedSpheres)
+                by_column[columns[0]] = replace(spheres, basis=first.posed(spheres.basis.T).T)
         return [by_column[column] for column in sorted(by_column)]
 
     def summary(self) -> Report:
@@ -177,7 +158,7 @@ class CompositePNS(Reducer):
         title = f"Composite PNS{points} in {record.geometry.dim} dimensions"
         n_bent = sum(bool((each.radii < np.pi / 2).any()) for each in fits)
         note = (
-            f"Of {len(fits)} spheres and shapes, {n_bent} have a small sphere. Errors join the "
+            f"Of {len(fits)} curved factors, {n_bent} have a small sphere. Errors join the "
             "factors' distances, each times its block weight."
         )
         components = summarize(title, record, self.n_components_, unit="the weighted unit")

@@ -1,25 +1,20 @@
 """Exact principal geodesic analysis."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.record import Record
+from geomstats_pns.geometry.manifolds import NestedSphere
 from geomstats_pns.geometry.maps import forward_through
-from geomstats_pns.learning.component_count import most_on_sphere
 from geomstats_pns.learning.frechet_mean import at_base_point
-from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.score_range import with_score_range
+from geomstats_pns.learning.reducer import Reducer, most_on_sphere, with_score_range
+from geomstats_pns.learning.report import Report, summarize
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pga, keep_scores
-from geomstats_pns.learning.summary import summarize
 from geomstats_pns.outliers.dominant import name_dominant_rows
-from geomstats_pns.outliers.inliers import robust_sample
-from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.validation import check_integer, check_real
 
 
@@ -32,8 +27,9 @@ class ExactPGA(Reducer):
 
     Parameters
     ----------
-    space : Hypersphere or PreShapeSpace, optional
-        Where the data lie. Without it, rows of any length are read as directions.
+    space : manifold, adapter or pipeline of adapters, optional
+        Where the data lie: any kind that maps to a sphere. Without it, rows of any length are read
+        as directions.
     n_components : int, float or "intrinsic", optional
         How many directions to find, as in :class:`PNS`.
     pca_dim : int, "auto" or None, default="auto"
@@ -61,9 +57,11 @@ class ExactPGA(Reducer):
     array([-1., -1.,  2.])
     """
 
+    _needs = ("spheres",)
+
     def __init__(
         self,
-        space: Manifold | None = None,
+        space: Any = None,
         n_components: int | float | str | None = None,
         *,
         pca_dim: int | str | None = "auto",
@@ -85,33 +83,30 @@ class ExactPGA(Reducer):
 
         Parameters
         ----------
-        X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
-            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
-        y : None
-            Ignored.
-        base_point : array-like, shape=[n_features], optional
-            The point that all geodesics pass through; by default the Fréchet mean.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale. Zero leaves a row out.
+        X, y, sample_weight
+            As in :meth:`PNS.fit`.
+        base_point : array-like, optional
+            The point that all geodesics pass through, like a row of ``X``; by default the mean.
 
         Returns
         -------
-        self : ExactPGA
+        self : object
         """
+        return self._fit(X, sample_weight, base_point=base_point)
+
+    def _solve(self, sample: Sample, base_point: Any = None) -> Record:
         tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
-        sample = read_sample(X, self.space, sample_weight=sample_weight)
-        sample, inliers = robust_sample(sample, self.robust)
-        data = sample.on_sphere("ExactPGA")
-        most = most_on_sphere(self.n_components, data, data.dim)
+        sample = sample.on_sphere("ExactPGA")
+        most = most_on_sphere(self.n_components, sample.unit, sample.unit.dim)
         sample, point = at_base_point(sample, base_point)
-        pole = forward_through(sample.maps, point)
+        pole = forward_through(sample.charts, point)
         record = fit_pga(sample, pole, most, self.pca_dim, tol, max_iter)
         name_dominant_rows(sample, record.variances.frechet)
-        record = replace(keep_scores(record, self.n_components, most), inliers=inliers)
-        return self._commit(X, with_score_range(record, sample.rows, sample.weights))
+        return with_score_range(keep_scores(record, self.n_components, most), sample)
 
-    nested_sphere, inlier_mask_ = PNS.nested_sphere, PNS.inlier_mask_
+    def nested_sphere(self, dim: int) -> NestedSphere:
+        """Return the great sphere of this dimension, as :meth:`PNS.nested_sphere` does."""
+        return self._record.nested_sphere(dim)
 
     @property
     def base_point_(self) -> Array:

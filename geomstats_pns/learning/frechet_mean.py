@@ -4,25 +4,19 @@ import math
 from typing import Any, Self
 
 import numpy as np
-from geomstats.geometry.manifold import Manifold
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.base import commit
 from geomstats_pns.core.geometry import Sample
-from geomstats_pns.core.record import Record, RecordSlot, Variances
-from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
-from geomstats_pns.learning.pns import PNS
+from geomstats_pns.core.record import Record, Variances
+from geomstats_pns.fitting.mean import MEAN_MAX_ITER, MEAN_TOL, Mean
+from geomstats_pns.learning.reducer import Solved
 from geomstats_pns.outliers.dominant import name_dominant_rows
-from geomstats_pns.outliers.inliers import robust_sample
-from geomstats_pns.spaces.samples import read_sample
 from geomstats_pns.validation import check_ids, check_integer, check_real, warn
 
 
-def find_mean(sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
+def find_mean(sample: Sample, tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
     """Return the Fréchet mean, warning if it is one of several or was not reached."""
     mean = sample.geometry.mean(sample, tol, max_iter)
     if not mean.converged:
@@ -48,7 +42,7 @@ def at_base_point(sample: Sample, base_point: Any) -> tuple[Sample, np.ndarray]:
     return sample.geometry.centered(sample, point), point
 
 
-class FrechetMean(BaseEstimator):
+class FrechetMean(Solved):
     """The point of least mean squared geodesic distance to the data.
 
     On the circle it is exact. On higher spheres the solver proves that its minimum is the global
@@ -57,7 +51,7 @@ class FrechetMean(BaseEstimator):
 
     Parameters
     ----------
-    space : geomstats manifold or adapter, optional
+    space : manifold, list of manifolds, adapter or pipeline of adapters, optional
         Where the data lie. Without it, rows of any length are read as directions.
     tol : float, default=1e-11
         Stop when the weighted mean of the logarithms is shorter than this. Where a manifold's own
@@ -83,14 +77,15 @@ class FrechetMean(BaseEstimator):
     22.5
     """
 
-    _record = RecordSlot()
+    _needs = ("mean",)
+    _fewest_rows = 1
 
     def __init__(
         self,
-        space: Manifold | None = None,
+        space: Any = None,
         *,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
+        tol: float = MEAN_TOL,
+        max_iter: int = MEAN_MAX_ITER,
         robust: bool = False,
     ) -> None:
         self.space = space
@@ -103,12 +98,8 @@ class FrechetMean(BaseEstimator):
 
         Parameters
         ----------
-        X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
-            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``. On any other manifold,
-            points of shape ``[n_samples, *space.shape]``.
-        y : None
-            Ignored.
+        X, y
+            As in :meth:`PNS.fit`.
         weights, sample_weight : array-like, shape=[n_samples], optional
             Non-negative, on any scale. These are geomstats' and scikit-learn's names for one thing.
 
@@ -116,27 +107,23 @@ class FrechetMean(BaseEstimator):
         -------
         self : FrechetMean
         """
-        tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
         if weights is not None and sample_weight is not None:
             raise ValueError("Pass weights or sample_weight, not both: they are the same thing.")
         check_ids(X, weights=weights)
-        sample = read_sample(
-            X, self.space, min_rows=1, sample_weight=sample_weight if weights is None else weights
-        )
-        sample, inliers = robust_sample(sample, self.robust)
+        return self._fit(X, sample_weight if weights is None else weights)
+
+    def _solve(self, sample: Sample) -> Record:
+        tol, max_iter = check_real("tol", self.tol, 0), check_integer("max_iter", self.max_iter, 1)
         mean = find_mean(sample, tol, max_iter)
-        name_dominant_rows(
-            sample, mean.variance, mean.point, squares=getattr(mean, "squares", None)
-        )
-        record = Record(
+        squares = getattr(mean, "squares", None)
+        name_dominant_rows(sample, mean.variance, mean.point, squares=squares)
+        return Record(
             sample.geometry,
             n_samples=sample.n_rows,
             n_iter=mean.n_iter,
             variances=Variances(frechet=float(mean.variance)),
             mean=mean.point,
-            inliers=inliers,
         )
-        return commit(self, X, record)
 
     def set(self, **options: Any) -> Self:
         """Set parameters as geomstats' estimators do, and return this mean.
@@ -166,13 +153,3 @@ class FrechetMean(BaseEstimator):
     def variance_(self) -> float:
         """The weighted mean squared distance from the data to the estimate."""
         return self._record.variances.frechet
-
-    n_iter_, space_, inlier_mask_ = PNS.n_iter_, PNS.space_, PNS.inlier_mask_
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_record" in vars(self)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

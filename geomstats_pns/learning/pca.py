@@ -1,25 +1,32 @@
-"""Euclidean principal component analysis."""
+"""Euclidean principal component analysis, and the fit of axes that tangent PCA shares."""
 
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.base import MapTransformer, adopt, in_blocks
-from geomstats_pns.core.geometry import Euclidean
+from geomstats_pns.base import adopt, in_blocks
+from geomstats_pns.core.geometry import Euclidean, Sample
 from geomstats_pns.core.record import Record, Variances
 from geomstats_pns.fitting.directions import as_float64, split
-from geomstats_pns.fitting.float32_axes import float32_axes
-from geomstats_pns.fitting.pca_solver import whitening_gains
+from geomstats_pns.fitting.pca_solver import Solver, float32_axes, whitening_gains, with_signs
+from geomstats_pns.fitting.principal import PrincipalAxes, complete
+from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.rows import Block, Rows
-from geomstats_pns.fitting.scatter import Scatter, refined_mean
+from geomstats_pns.fitting.scatter import OFFSET, Scatter, refined_mean
 from geomstats_pns.geometry.linear import LinearMap
-from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
-from geomstats_pns.learning.component_count import most_components
-from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.validation import as_rows, check_finite, check_ids, check_weights
+from geomstats_pns.learning.reducer import Components, chosen_components, most_components
+from geomstats_pns.validation import (
+    as_rows,
+    check_choice,
+    check_finite,
+    check_ids,
+    check_weights,
+    warn,
+)
 
 # Thinner data take two passes, for which a float64 copy does not pay.
 _THIN = 1000
@@ -38,10 +45,40 @@ _ARRAYS = (
     "explained_variance_ratio_",
     "singular_values_",
 )
+_EQUAL_ROWS = 1e-15
 
 
-class PCA(MapTransformer):
+class Straight(Components):
+    """Scores along straight axes."""
+
+    _needs: tuple[str, ...] = ("linear",)
+
+    @property
+    def components_(self) -> Array:
+        """The principal axes, as orthonormal rows."""
+        return backend.to_backend(self._record.posed(self._record.linear.components.copy()))
+
+    @property
+    def mean_(self) -> Array:
+        """The mean that is subtracted before projecting on the axes."""
+        return backend.to_backend(self._record.posed(self._record.linear.mean.copy()))
+
+    @property
+    def singular_values_(self) -> Array:
+        """Singular values of the centred data."""
+        record = self._record
+        return backend.to_backend(np.sqrt(record.variances.of_scores * (record.n_samples - 1)))
+
+    @property
+    def noise_variance_(self) -> float:
+        """Mean variance along the axes left out."""
+        return self._record.variances.noise
+
+
+class PCA(Straight):
     """Principal component analysis, with the attributes and signs of scikit-learn's.
+
+    It takes any finite rows: an array, frame, tensor, sparse matrix or Dask array.
 
     It sums in float64, centres first where the offset is large, and takes a second pass where the
     spectrum is wide, so it is as accurate as an SVD at about the cost of a Gram matrix. With
@@ -84,8 +121,6 @@ class PCA(MapTransformer):
     [0.8, 0.2]
     """
 
-    _takes_sparse = True
-
     def __init__(
         self,
         n_components: int | float | None = None,
@@ -103,25 +138,15 @@ class PCA(MapTransformer):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
-        """Find the principal axes.
-
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, n_features]
-            Any finite rows: an array, frame, tensor, sparse matrix or Dask array.
-        y : None
-            Ignored.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale. Zero leaves a row out.
-
-        Returns
-        -------
-        self : PCA
-        """
-        solver, matrix = solver_of(self), as_rows(X, min_rows=2, large=True)
+    def _read(self, X: Any, sample_weight: Any) -> Sample:
+        """Leave the values unchecked, since any NaN shows in their mean."""
+        matrix = as_rows(X, min_rows=2, large=True)
         check_ids(X, sample_weight=sample_weight)
         weights = check_weights(sample_weight, matrix.shape[0], min_rows=2)
+        return Sample(Euclidean(matrix.shape[1]), matrix, weights=weights)
+
+    def _solve(self, sample: Sample) -> Record:
+        solver, matrix, weights = solver_of(self), sample.rows, sample.weights
         rows = split(matrix)
         rows = (rows if weights is None else rows.then(_checked).weighted(weights)).view(as_float64)
         most = most_components(
@@ -135,14 +160,13 @@ class PCA(MapTransformer):
             found = find_axes(solver, Scatter(rows, mean), most)
         precision = backend.finfo(matrix).eps
         linear, variances = keep_axes(self, found, Scatter(rows, mean), most, precision)
-        record = Record(
-            Euclidean(matrix.shape[1]),
-            (linear,),
+        return Record(
+            sample.geometry,
+            reduction=linear,
             n_samples=rows.n_rows,
             n_iter=found.n_iter,
             variances=variances,
         )
-        return self._commit(X, record)
 
     def transform(self, X: Any) -> Array:
         """Return the scores of rows like those given to ``fit``, as the kind of array they are."""
@@ -155,36 +179,6 @@ class PCA(MapTransformer):
         if not backend.has_finite_norm(scores):
             check_finite(rows)
         return scores
-
-    def inverse_transform(self, X: Any) -> Array:
-        """Return the rows that have these scores."""
-        return self._invert(X)
-
-    # Its errors are not geodesic, so it is no Reducer, and takes only what applies.
-    explained_variance_ = Reducer.explained_variance_
-    explained_variance_ratio_ = Reducer.explained_variance_ratio_
-    n_components_, n_samples_, n_iter_ = Reducer.n_components_, Reducer.n_samples_, Reducer.n_iter_
-
-    @property
-    def components_(self) -> Array:
-        """The principal axes, as orthonormal rows."""
-        return backend.to_backend(self._record.posed(self._record.linear.components.copy()))
-
-    @property
-    def mean_(self) -> Array:
-        """The mean that is subtracted before projecting on the axes."""
-        return backend.to_backend(self._record.posed(self._record.linear.mean.copy()))
-
-    @property
-    def singular_values_(self) -> Array:
-        """Singular values of the centred data."""
-        record = self._record
-        return backend.to_backend(np.sqrt(record.variances.of_scores * (record.n_samples - 1)))
-
-    @property
-    def noise_variance_(self) -> float:
-        """Mean variance along the axes left out."""
-        return self._record.variances.noise
 
     def as_sklearn(self) -> Any:
         """Return a ``sklearn.decomposition.PCA`` with these settings and, if fitted, this fit."""
@@ -217,9 +211,11 @@ class PCA(MapTransformer):
         count = model.n_components_ if isinstance(model.n_components, str) else model.n_components
         record = Record(
             Euclidean(len(mean)),
-            (LinearMap(mean, components, gains),),
-            tuple(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None,
-            model.n_samples_,
+            reduction=LinearMap(mean, components, gains),
+            feature_names=tuple(model.feature_names_in_)
+            if hasattr(model, "feature_names_in_")
+            else None,
+            n_samples=model.n_samples_,
             variances=Variances(variances, shares, noise=float(model.noise_variance_)),
         )
         return adopt(cls(count, whiten=model.whiten), record)
@@ -250,3 +246,82 @@ def _largest_of_first_rows(block: Block) -> float:
 def _checked(block: Block) -> Block:
     check_finite(block.points, block.positions[0])
     return block
+
+
+class AxesOptions(Protocol):
+    """The parameters that both estimators have."""
+
+    n_components: Any
+    whiten: bool
+    svd_solver: str
+    iterated_power: int | str
+    tol: float
+    random_state: Any
+
+
+def solver_of(options: AxesOptions) -> Solver:
+    """Check the parameters, and return the solver that they name."""
+    check_choice("whiten", options.whiten, (False, True))
+    return Solver(options.svd_solver, options.iterated_power, options.tol, options.random_state)
+
+
+def find_axes(
+    solver: Solver, scatter: Scatter, most: int, avoided: np.ndarray | None = None
+) -> PrincipalAxes:
+    """Return as many of ``most`` axes as the rows can span, and warn if they did not converge."""
+    count = min(most, scatter.rows.n_rows - 1, _n_free_axes(scatter, avoided))
+    with backend.undisturbed():
+        found = solver.solve(scatter, count)
+    if not found.converged:
+        warn(
+            f"The principal axes did not converge in {found.n_iter} passes. Raise "
+            'iterated_power or tol, or use svd_solver="full".',
+            ConvergenceWarning,
+        )
+    return found
+
+
+def keep_axes(
+    options: AxesOptions,
+    found: PrincipalAxes,
+    scatter: Scatter,
+    most: int,
+    precision: float,
+    avoided: np.ndarray | None = None,
+) -> tuple[LinearMap, Variances]:
+    """Return the map to at most ``most`` scores, and their variances."""
+    n_rows, width, normal = scatter.rows.n_rows, len(scatter.center), scatter.normal
+    n_free = _n_free_axes(scatter, avoided)
+    # One weight may be so large that the effective number of rows rounds to 1.
+    unbiased = 1 + 1 / max(scatter.rows.n_effective - 1, LEAST_SPREAD)
+    variances = np.append(found.values, np.zeros(most - len(found.values))) * unbiased
+    total = found.total * unbiased
+    # Rows that differ only by rounding have no variance to share out.
+    magnitude = found.axes[:, 0] ** 2 @ scatter.center**2 if normal is None else 1.0
+    shares = variances / (total if total > _EQUAL_ROWS**2 * magnitude else np.inf)
+    count = chosen_components(options.n_components, most, shares)
+    variances, axes = variances[:count], found.axes[:, :count]
+
+    if normal is not None:
+        # An axis without variance may lean on the normal: keep that out, and put it last.
+        axes = np.column_stack([normal, axes[:, variances[: axes.shape[1]] > LEAST_SPREAD**2]])
+        axes = np.roll(complete(axes, min(count, n_free) + 1, avoided), -1, axis=1)
+    elif axes.shape[1] < count:
+        axes = complete(axes, count)
+    mean = scatter.flatten(scatter.center)
+    components, gains = with_signs(np.ascontiguousarray(axes[:, :count].T)), np.ones(count)
+    if options.whiten:
+        offset = mean if normal is None else None
+        gains = whitening_gains(variances, components, precision, offset)
+    gains[n_free:] = 0
+
+    is_offset = bool(mean @ mean > OFFSET * variances[-1] * width)
+    n_left, left = min(n_rows, n_free) - count, max(float(total - variances.sum()), 0.0)
+    noise = left / n_left if n_left > 0 else 0.0
+    linear = LinearMap(mean, components, gains, is_offset)
+    return linear, Variances(variances, shares[:count], noise=noise)
+
+
+def _n_free_axes(scatter: Scatter, avoided: np.ndarray | None) -> int:
+    n_avoided = 0 if avoided is None else avoided.shape[1]
+    return len(scatter.center) - (scatter.normal is not None) - n_avoided

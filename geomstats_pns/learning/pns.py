@@ -1,40 +1,80 @@
 """Principal nested spheres."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.geometry.frames import SubsphereMap
+from geomstats_pns.core.geometry import Sample
+from geomstats_pns.core.record import Record
 from geomstats_pns.geometry.manifolds import NestedSphere
-from geomstats_pns.learning.component_count import most_on_sphere
-from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.score_range import with_score_range
+from geomstats_pns.learning.reducer import Geodesic, Reducer, most_on_sphere, with_score_range
+from geomstats_pns.learning.report import Report, summarize_pns
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores
-from geomstats_pns.learning.summary import summarize_pns
 from geomstats_pns.outliers.dominant import name_dominant_rows
-from geomstats_pns.outliers.inliers import robust_sample
-from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.validation import check_integer
 
 
-class PNS(Reducer):
+class Nested(Geodesic):
+    """A fit of nested spheres from the top down."""
+
+    _needs: tuple[str, ...] = ("spheres", "levels")
+
+    @property
+    def mean_(self) -> Array:
+        """The PNS mean: the point whose scores are all zero."""
+        record = self._record
+        return backend.to_backend(record.as_points(record.nested_spheres.mean))
+
+    @property
+    def basis_(self) -> Array:
+        """Orthonormal columns: to the circle's mean, along the circle, then each axis upward."""
+        return backend.to_backend(self._record.posed_spheres.basis.copy())
+
+    @property
+    def radii_(self) -> Array:
+        """Geodesic radius of each nested sphere in the next, from the circle up."""
+        return backend.to_backend(self._record.nested_spheres.radii.copy())
+
+    @property
+    def levels_(self) -> pd.DataFrame:
+        """A row for each step down, from the full sphere to the circle."""
+        return self._record.level_table()
+
+    def nested_sphere(self, dim: int) -> NestedSphere:
+        """Return one of the fitted spheres as a geomstats manifold.
+
+        Parameters
+        ----------
+        dim : int
+            Its dimension: 1 is the principal circle. Its ``projection`` is the reconstruction from
+            that many components.
+
+        Returns
+        -------
+        sphere : NestedSphere
+        """
+        return self._record.nested_sphere(dim)
+
+    def summary(self) -> Report:
+        """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
+        return summarize_pns(self._record, self.n_components_)
+
+
+class PNS(Nested, Reducer):
     """Principal nested spheres (Jung, Dryden and Marron 2012).
 
     Fits the best subsphere, projects the data onto it, and repeats down to a circle and a mean.
     The first score is the position along that circle. Each later score is the signed distance
-    from one nested sphere within the next. All are in radians of the original sphere.
+    from one nested sphere within the next. All are in the space's own distance: radians of the
+    sphere or, for rotations, whole angles of rotation.
 
     Parameters
     ----------
-    space : Hypersphere or PreShapeSpace, optional
-        Where the data lie. Without it, rows of any length are read as directions.
+    space : manifold, adapter or pipeline of adapters, optional
+        Where the data lie: any kind that maps to a sphere. Without it, rows of any length are read
+        as directions.
     n_components : int, float or "intrinsic", optional
         How many scores to keep. A share between 0 and 1 keeps the fewest that reach it, and
         ``"intrinsic"`` takes the count from :class:`Gride`. By default, the dimension of the space
@@ -82,7 +122,7 @@ class PNS(Reducer):
 
     def __init__(
         self,
-        space: Manifold | None = None,
+        space: Any = None,
         n_components: int | float | str | None = None,
         *,
         subsphere: str | Sequence[str] = "auto",
@@ -105,78 +145,9 @@ class PNS(Reducer):
         self.verbose = verbose
         self.robust = robust
 
-    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
-        """Fit the nested spheres.
-
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
-            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``.
-        y : None
-            Ignored.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale. Zero leaves a row out.
-
-        Returns
-        -------
-        self : PNS
-        """
-        sample = read_sample(X, self.space, sample_weight=sample_weight)
-        sample, inliers = robust_sample(sample, self.robust)
-        data = sample.on_sphere("PNS")
-        most = most_on_sphere(self.n_components, data, data.dim)
+    def _solve(self, sample: Sample) -> Record:
+        sample = sample.on_sphere("PNS")
+        most = most_on_sphere(self.n_components, sample.unit, sample.unit.dim)
         record = fit_pns(sample, most, self, self.max_iter)
         name_dominant_rows(sample, record.variances.frechet)
-        record = replace(keep_scores(record, self.n_components, most), inliers=inliers)
-        return self._commit(X, with_score_range(record, sample.rows, sample.weights))
-
-    @property
-    def inlier_mask_(self) -> np.ndarray:
-        """After a fit with ``robust=True``, whether it rests on each training row."""
-        if (inliers := self._record.inliers) is None:
-            raise AttributeError("Only a fit with robust=True has an inlier_mask_.")
-        return inliers.copy()
-
-    @property
-    def mean_(self) -> Array:
-        """The PNS mean: the point whose scores are all zero."""
-        record = self._record
-        return backend.to_backend(record.as_points(record.nested_spheres.mean))
-
-    @property
-    def basis_(self) -> Array:
-        """Orthonormal columns: to the circle's mean, along the circle, then each axis upward."""
-        return backend.to_backend(self._record.posed_spheres.basis.copy())
-
-    @property
-    def radii_(self) -> Array:
-        """Geodesic radius of each nested sphere in the next, from the circle up."""
-        return backend.to_backend(self._record.nested_spheres.radii.copy())
-
-    @property
-    def levels_(self) -> pd.DataFrame:
-        """A row for each step down, from the full sphere to the circle."""
-        return self._record.level_table()
-
-    def nested_sphere(self, dim: int) -> NestedSphere:
-        """Return one of the fitted spheres as a geomstats manifold.
-
-        Parameters
-        ----------
-        dim : int
-            Its dimension: 1 is the principal circle. Its ``projection`` is the reconstruction from
-            that many components.
-
-        Returns
-        -------
-        sphere : NestedSphere
-        """
-        spheres = self._record.posed_spheres
-        return NestedSphere(
-            SubsphereMap.of(spheres, check_integer("dim", dim, 1, spheres.n_scores))
-        )
-
-    def summary(self) -> Report:
-        """Describe the components and the levels, for ``print`` or as a notebook cell's value."""
-        return summarize_pns(self._record, self.n_components_)
+        return with_score_range(keep_scores(record, self.n_components, most), sample)

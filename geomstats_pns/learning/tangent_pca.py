@@ -4,45 +4,47 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from geomstats.geometry.manifold import Manifold
 from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.core.geometry import Euclidean, Sample
+from geomstats_pns.core.models import record_of
 from geomstats_pns.core.record import Record
 from geomstats_pns.fitting.losses import squared_angles
+from geomstats_pns.fitting.manifold_mean import GRADIENT
+from geomstats_pns.fitting.mean import MEAN_TOL
+from geomstats_pns.fitting.pca_solver import with_signs
 from geomstats_pns.fitting.rows import Block
 from geomstats_pns.fitting.scatter import Scatter
-from geomstats_pns.geometry.linear import TangentMap, log_factors, refuse_antipode
+from geomstats_pns.geometry.linear import LinearMap, TangentMap, log_factors, refuse_antipode
 from geomstats_pns.geometry.maps import forward_through
-from geomstats_pns.learning.axes_fit import find_axes, keep_axes, solver_of
-from geomstats_pns.learning.component_count import most_on_sphere
-from geomstats_pns.learning.frechet_mean import at_base_point
-from geomstats_pns.learning.manifold_pca import fit_on_manifold
-from geomstats_pns.learning.pca import PCA
-from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.score_range import with_score_range
-from geomstats_pns.learning.summary import summarize
+from geomstats_pns.geometry.tangent_frames import TangentFrame
+from geomstats_pns.learning.frechet_mean import at_base_point, find_mean
+from geomstats_pns.learning.pca import PCA, AxesOptions, Straight, find_axes, keep_axes, solver_of
+from geomstats_pns.learning.reducer import (
+    Reducer,
+    is_fraction,
+    most_components,
+    most_on_sphere,
+    with_score_range,
+)
+from geomstats_pns.learning.report import Report, summarize
 from geomstats_pns.outliers.dominant import name_dominant_rows
-from geomstats_pns.outliers.inliers import robust_sample
-from geomstats_pns.spaces.manifold import AnyManifold
-from geomstats_pns.spaces.products import Product
-from geomstats_pns.spaces.samples import read_sample
 
 # Nearer to the antipode than this cosine, the angle takes more than the cosine to tell.
 _FAR_SIDE = -0.9
+_SHARED_PARAMETERS = ("whiten", "svd_solver", "iterated_power", "tol", "random_state")
 
 
-class TangentPCA(Reducer):
+class TangentPCA(Straight, Reducer):
     """Centred PCA of the logarithms of the data at a base point, by default the Fréchet mean.
 
     Lengths and angles are those of the metric at that point, so no isometry changes the variances.
 
     Parameters
     ----------
-    space : geomstats manifold or adapter, optional
+    space : manifold, list of manifolds, adapter or pipeline of adapters, optional
         Where the data lie. Without it, rows of any length are read as directions.
     n_components : int, float or "intrinsic", optional
         How many scores to keep, as in :class:`PNS`. One more than the dimension of the sphere adds
@@ -71,7 +73,7 @@ class TangentPCA(Reducer):
 
     def __init__(
         self,
-        space: Manifold | None = None,
+        space: Any = None,
         n_components: int | float | str | None = None,
         *,
         whiten: bool = False,
@@ -97,63 +99,54 @@ class TangentPCA(Reducer):
 
         Parameters
         ----------
-        X : array-like, shape=[n_samples, n_features]
-            Points in rows: an array, frame, tensor, sparse matrix or Dask array. On a
-            ``PreShapeSpace``, raw landmarks of shape ``[n_samples, k, m]``. On any other manifold,
-            points of shape ``[n_samples, *space.shape]``.
-        y : None
-            Ignored.
-        base_point : array-like, shape=[n_features], optional
-            Where the tangent space touches. No row may be its antipode.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale. Zero leaves a row out.
+        X, y, sample_weight
+            As in :meth:`PNS.fit`.
+        base_point : array-like, optional
+            Where the tangent space touches, like a row of ``X``. No row may be its antipode.
 
         Returns
         -------
-        self : TangentPCA
+        self : object
         """
-        solver, sample = solver_of(self), read_sample(X, self.space, sample_weight=sample_weight)
-        sample, inliers = robust_sample(sample, self.robust)
-        if isinstance(sample.geometry, AnyManifold | Product):
-            record = fit_on_manifold(self, sample, sample.geometry, base_point)
-            return self._commit(X, replace(record, inliers=inliers))
-        data = sample.on_sphere("TangentPCA")
-        most = most_on_sphere(self.n_components, data, data.dim + 1)
+        return self._fit(X, sample_weight, base_point=base_point)
+
+    def _solve(self, sample: Sample, base_point: Any = None) -> Record:
+        solver = solver_of(self)
+        if sample.directions is None:
+            return _fit_in_frame(self, sample, base_point)
+        most = most_on_sphere(self.n_components, sample.unit, sample.unit.dim + 1)
         sample, point = at_base_point(sample, base_point)
-        data, base = sample.on_sphere("TangentPCA"), forward_through(sample.maps, point)
+        data, base = sample.unit, forward_through(sample.charts, point)
         logs = data.rows.then(_logarithms, base, data.precision).keep_if_small(data.width)
         scatter = Scatter(logs, logs.mean(Block.sum), base)
         found = find_axes(solver, scatter, most, data.avoided)
-        linear, variances = keep_axes(self, found, scatter, most, data.precision, data.avoided)
-        radius = sample.geometry.sphere_radius
+        linear, spread = keep_axes(self, found, scatter, most, data.precision, data.avoided)
+        radius = float(sample.geometry.sphere_radius)
         if not self.whiten:
             linear = replace(linear, gains=radius * linear.gains)
+        spread = replace(
+            spread, of_scores=radius**2 * spread.of_scores, noise=radius**2 * spread.noise
+        )
         name_dominant_rows(sample, found.total)
         record = Record(
             sample.geometry,
-            (*sample.maps, TangentMap(base, linear, radius)),
+            sample.charts,
+            TangentMap(base, linear, radius),
             n_samples=logs.n_rows,
             n_iter=found.n_iter,
-            inliers=inliers,
-            variances=replace(
-                variances,
-                of_scores=radius**2 * variances.of_scores,
-                noise=radius**2 * variances.noise,
-            ),
+            variances=spread,
         )
-        return self._commit(X, with_score_range(record, sample.rows, sample.weights))
-
-    components_, mean_ = PCA.components_, PCA.mean_
-    inlier_mask_ = PNS.inlier_mask_
-    singular_values_, noise_variance_ = PCA.singular_values_, PCA.noise_variance_
+        return with_score_range(record, sample)
 
     @property
     def base_point_(self) -> Array:
         """The point at which the tangent space touches."""
-        if (point := self._record.mean) is not None:
-            return backend.to_backend(self._record.geometry.restore(point.copy()))
-        tangent: Any = self._record.maps[-1]
-        return backend.to_backend(self._record.as_points(tangent.base_point.copy()))
+        record = self._record
+        if isinstance(record.reduction, TangentMap):
+            return backend.to_backend(record.as_points(record.reduction.base_point.copy()))
+        (frame,) = record.charts
+        assert isinstance(frame, TangentFrame)
+        return backend.to_backend(record.geometry.restore(frame.origin))
 
     def summary(self) -> Report:
         """Describe the components, for ``print`` or as a notebook cell's value."""
@@ -172,3 +165,39 @@ def _logarithms(block: Block, base_point: np.ndarray, precision: float) -> Block
         return block.with_points(backend.scale_rows(vectors, stretch[:, 0]))
     vectors *= stretch
     return block.with_points(vectors)
+
+
+def _fit_in_frame(options: AxesOptions, sample: Sample, base_point: Any) -> Record:
+    """Fit plain PCA to coordinates in which the metric is Euclidean, for data off a sphere."""
+    geometry, kept, count = sample.geometry, sample.without_ignored(), options.n_components
+    most = most_components(count, min(geometry.dim, sample.n_rows - 1), geometry.dim)
+    if base_point is None:
+        point = find_mean(sample, GRADIENT if geometry.runs_metric else MEAN_TOL).point
+    else:
+        point = geometry.read_point(base_point, "base_point")
+    chart, coordinates = geometry.tangent_frame(kept.rows, point, most)
+    geometry.name_slips(sample.rows, sample.weights)
+    charted = Sample(Euclidean(chart.n_outputs), coordinates, weights=kept.weights)
+    name_dominant_rows(charted, np.inf, np.zeros(chart.n_outputs), sample.counted)
+    shared = {name: getattr(options, name) for name in _SHARED_PARAMETERS}
+    flat = PCA(count if is_fraction(count) else most, **shared)
+    record = _along_frame(record_of(flat.fit(coordinates, sample_weight=kept.weights)), chart)
+    record = replace(record, geometry=geometry)
+    return record if geometry.runs_metric else with_score_range(record, sample)
+
+
+def _along_frame(flat: Record, chart: TangentFrame) -> Record:
+    """Return the record of a PCA of a chart's coordinates as one of the manifold's points.
+
+    The frame shrinks to the principal axes and the rest of the mean, since each of its vectors
+    costs a call of the metric for every new row. Signs follow the tangent vectors' own entries.
+    """
+    linear, count = flat.linear, flat.n_outputs
+    vectors = linear.components @ chart.frame
+    signs = np.where((with_signs(vectors) * vectors).sum(axis=1) < 0, -1.0, 1.0)
+    axes = linear.components * signs[:, None]
+    if count < chart.n_outputs:
+        rest = np.linalg.qr(np.column_stack([axes.T, linear.mean]))[0][:, -1]
+        axes = np.vstack([axes, rest])
+    reduction = LinearMap(axes @ linear.mean, np.eye(count, len(axes)), linear.gains)
+    return replace(flat, charts=(replace(chart, frame=axes @ chart.frame),), reduction=reduction)

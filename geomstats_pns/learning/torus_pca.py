@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,26 +15,34 @@ from geomstats_pns.core.geometry import Sample
 from geomstats_pns.core.record import Record, Variances
 from geomstats_pns.fitting.rounding import LEAST_SPREAD
 from geomstats_pns.fitting.rules import Rule
-from geomstats_pns.geometry.torus import TorusSpheres, WrappedMap
-from geomstats_pns.learning.component_count import chosen_components, most_components
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.reducer import Reducer
-from geomstats_pns.learning.report import Report
-from geomstats_pns.learning.score_range import with_score_range
-from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns
-from geomstats_pns.learning.summary import summarize
+from geomstats_pns.learning.reducer import (
+    Reducer,
+    chosen_components,
+    most_components,
+    with_score_range,
+)
+from geomstats_pns.learning.report import Report, summarize
+from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores, settings_of
 from geomstats_pns.outliers.dominant import name_dominant_rows
-from geomstats_pns.spaces.samples import read_sample
-from geomstats_pns.spaces.torus import AngleTransformer, Torus, lost_angles
-from geomstats_pns.spaces.torus_charts import Angles, Chart, column_centers, trial_rows
-from geomstats_pns.spaces.wrapped import fit_axes, spheres_beat_axes
-from geomstats_pns.validation import as_floats, check_choice
+from geomstats_pns.spaces import TorusToSphere
+from geomstats_pns.spaces.reading import read_sample
+from geomstats_pns.spaces.torus import Torus, lost_angles
+from geomstats_pns.spaces.torus.charts import (
+    column_centers,
+    spheres_beat_axes,
+    trial_rows,
+    wrapped_axes,
+    wrapped_errors,
+)
+from geomstats_pns.spaces.torus.maps import TorusMap, WrappedMap
+from geomstats_pns.validation import check_choice
 
 # Without a count of components, the method is chosen by the errors of up to this many.
 _N_LEADING = 10
 
 
-class TorusPCA(AngleTransformer, Reducer):
+class TorusPCA(Reducer):
     """Principal components of angles: angles in, angles out.
 
     There are two methods. That of Eltzner, Huckemann and Mardia (2018) is :class:`TorusToSphere`
@@ -51,7 +60,7 @@ class TorusPCA(AngleTransformer, Reducer):
     unit, range_start, center, order
         As in :class:`TorusToSphere`. Wrapped PCA has no order, and centres on the means unless
         ``center="gap"``.
-    subsphere, alpha, tol, max_iter, random_state
+    subsphere, alpha, tol, max_iter, random_state, robust
         As in :class:`PNS`.
 
     Attributes
@@ -74,6 +83,7 @@ class TorusPCA(AngleTransformer, Reducer):
     """
 
     _takes_sparse = False
+    _needs = ("levels",)
 
     def __init__(
         self,
@@ -89,6 +99,7 @@ class TorusPCA(AngleTransformer, Reducer):
         tol: float = TOL,
         max_iter: int = MAX_ITER,
         random_state: Any = 0,
+        robust: bool = False,
     ) -> None:
         self.n_components = n_components
         self.method = method
@@ -101,59 +112,39 @@ class TorusPCA(AngleTransformer, Reducer):
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.robust = robust
 
-    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
-        """Choose the method, and fit it.
-
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, n_angles]
-            Angles in any range.
-        y : None
-            Ignored.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale. Zero leaves a row out.
-
-        Returns
-        -------
-        self : TorusPCA
-        """
+    def _read(self, X: Any, sample_weight: Any) -> Sample:
         check_choice("method", self.method, ("auto", "sphere", "wrapped"))
-        angles, precision = self._read_sample(X, 2, sample_weight)
-        (n_rows, dim), (period, middles) = angles.rows.shape, self._range(angles)
-        most = most_components(self.n_components, min(dim, n_rows - 1), dim)
-        names = ("subsphere", "alpha", "tol", "max_iter", "random_state")
-        options = {name: getattr(self, name) for name in names}
-        rule = Rule(dim=dim, **options)
-        means, spreads = column_centers(angles, period, "mean")
-        centers = column_centers(angles, period, "gap")[0] if self.center == "gap" else means
-        wrapped = WrappedMap(period, centers, middles)
+        names = ("unit", "range_start", "center", "order")
+        space = TorusToSphere(**{name: getattr(self, name) for name in names})
+        return read_sample(X, space, sample_weight=sample_weight)
 
-        torus = Torus(period, middles, self.unit is not None)
-        if chart := self._choose_chart(angles, precision, wrapped, rule):
-            record = _fit_sphere(torus, chart, angles, PNS(**options), most)
+    def _solve(self, sample: Sample) -> Record:
+        torus, angles = sample.geometry, sample.without_ignored()
+        assert isinstance(torus, Torus)
+        most = most_components(self.n_components, min(torus.dim, angles.n_rows - 1), torus.dim)
+        means, spreads = column_centers(angles, torus.period, "mean")
+        wrapped = WrappedMap(torus.period, means, torus.middles)
+        if self.center == "gap":
+            gaps, _ = column_centers(angles, torus.period, "gap")
+            wrapped = replace(wrapped, centers=gaps, center="gap")
+        settings = PNS(**settings_of(self))
+        if chart := self._choose_chart(torus, angles, wrapped):
+            record = fit_pns(torus.through(chart, angles), most, settings, self.max_iter)
+            record = keep_scores(record, self.n_components, most)
         else:
-            record = _fit_wrapped(torus, wrapped, angles, most, float(spreads.sum()))
-            center = "gap" if self.center == "gap" else "mean"
-            record = replace(record, chosen={"center": center, "order": None})
-        given = None if sample_weight is None else backend.to_host(as_floats(sample_weight))
-        kept = Sample(torus, angles.rows, weights=angles.weights)
-        name_dominant_rows(
-            kept, spreads.sum(), means, None if given is None else given.nonzero()[0]
-        )
-        model: Any = record.maps[0]
-        count = chosen_components(self.n_components, most, record.variances.shares)
-        return self._commit(
-            X, with_score_range(record.ending_with(model.truncate(count)), angles.rows)
-        )
+            record = _fit_wrapped(angles, wrapped, most, float(spreads.sum()))
+            count = chosen_components(self.n_components, most, record.variances.shares)
+            record = replace(record, reduction=record.linear.truncate(count))
+        name_dominant_rows(sample, spreads.sum(), means)
+        return with_score_range(record, angles)
 
-    def _choose_chart(
-        self, angles: Angles, precision: float, wrapped: WrappedMap, rule: Rule
-    ) -> Chart | None:
+    def _choose_chart(self, torus: Torus, angles: Sample, wrapped: WrappedMap) -> TorusMap | None:
         """Return the map to the sphere, or None for wrapped PCA."""
+        dim, rule = torus.dim, Rule(dim=torus.dim, **settings_of(self))
         if self.method == "wrapped":
             return None
-        dim = angles.rows.shape[1]
         # None or a share may keep any number of components.
         count = int(self.n_components or 0)
         if 0 < count < dim:
@@ -162,13 +153,13 @@ class TorusPCA(AngleTransformer, Reducer):
             counts = range(1, min(dim, _N_LEADING + 1))
             if self.method == "auto":
                 # A model with all its components must give back float32 angles too.
-                precision = float(np.finfo(np.float32).eps)
-        chart = self._best_chart(angles, precision, counts.start, rule)
+                angles = replace(angles, precision=float(np.finfo(np.float32).eps))
+        chart = torus.best_chart(angles, counts.start, rule)
         if self.method == "sphere":
             if chart is None:
                 raise lost_angles(dim, 'Set method="auto", which keeps every angle.')
             return chart
-        if chart and spheres_beat_axes(chart.torus, wrapped, trial_rows(angles), counts, rule):
+        if chart and spheres_beat_axes(chart, wrapped, trial_rows(angles), counts, rule):
             return chart
         return None
 
@@ -176,6 +167,17 @@ class TorusPCA(AngleTransformer, Reducer):
     def method_(self) -> str:
         """The method chosen: ``"sphere"`` or ``"wrapped"``."""
         return "wrapped" if self._record.spheres is None else "sphere"
+
+    @property
+    def center_(self) -> str:
+        """The centring chosen."""
+        record = self._record
+        return (record.part(WrappedMap) if record.spheres is None else record.part(TorusMap)).center
+
+    @property
+    def order_(self) -> str | None:
+        """The order chosen."""
+        return None if self._record.spheres is None else self._record.part(TorusMap).order
 
     @property
     def mean_(self) -> Array:
@@ -209,27 +211,11 @@ class TorusPCA(AngleTransformer, Reducer):
         return Report(title, [note, *report.parts])
 
 
-def _fit_sphere(torus: Torus, chart: Chart, angles: Angles, pns: PNS, most: int) -> Record:
-    points = in_blocks(
-        lambda block, _: chart.torus.forward(block), angles.rows, chart.torus.n_outputs
-    )
-    directions = read_sample(points, None, sample_weight=angles.weights).directions
-    sample = Sample(torus, angles.rows, (chart.torus,), directions, angles.weights)
-    record = fit_pns(sample, most, pns, pns.max_iter)
-    model = TorusSpheres(chart.torus, record.nested_spheres)
-    return replace(record, maps=(model,), chosen={"center": chart.center, "order": chart.order})
-
-
-def _fit_wrapped(
-    torus: Torus, wrapped: WrappedMap, angles: Angles, most: int, frechet: float
-) -> Record:
-    model, variances = fit_axes(wrapped, angles)
-    squares = in_blocks(
-        lambda rows, _: model.squared_errors(rows, range(1, most + 1)), angles.rows, most
-    )
-    errors, total = np.sqrt(angles.average(squares)), variances.sum()
+def _fit_wrapped(angles: Sample, wrapped: WrappedMap, most: int, frechet: float) -> Record:
+    (linear, variances), counts = wrapped_axes(wrapped, angles), range(1, most + 1)
+    errors = partial(wrapped_errors, wrapped, linear, counts=counts)
+    squares = angles.average(in_blocks(lambda rows, _: errors(rows), angles.rows, most))
     # Rows that differ only by rounding have no variance to share out.
-    spread = Variances(
-        variances, variances / (total or 1.0), errors, frechet * (frechet > LEAST_SPREAD**2)
-    )
-    return Record(torus, (model,), n_samples=len(angles.rows), variances=spread)
+    frechet *= frechet > LEAST_SPREAD**2
+    spread = Variances(variances, variances / (variances.sum() or 1.0), np.sqrt(squares), frechet)
+    return Record(angles.geometry, (wrapped,), linear, n_samples=angles.n_rows, variances=spread)

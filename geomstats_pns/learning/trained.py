@@ -1,20 +1,20 @@
 """From a trained torch layer back to an estimator."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from geomstats_pns.base import adopt
-from geomstats_pns.core.record import Record, Variances, record_of
-from geomstats_pns.export.pipelines import copy_with_steps
+from geomstats_pns.core.models import copy_with_steps, record_of
+from geomstats_pns.core.record import Record, Variances
 from geomstats_pns.geometry.frames import SubsphereMap
-from geomstats_pns.geometry.maps import FrozenMap
+from geomstats_pns.geometry.maps import Map
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
+from geomstats_pns.learning.scikit_pns import PaperFrames
 
 
 def from_torch(module: Any) -> Any:
@@ -65,28 +65,20 @@ def _with_record(model: Any, trained: Record | None) -> Any:
         model = adopt(PNS(**model.get_params(deep=False)), record_of(model))
     fitted, last = record_of(model), trained.maps[-1]
     unknown = np.full(last.n_outputs, np.nan)
-    has_frames = isinstance(model, IntrinsicPNS | ExtrinsicPNS)
-    record = Record(
-        trained.geometry,
-        trained.maps,
-        trained.feature_names,
+    has_frames = isinstance(model, PaperFrames)
+    record = replace(
+        trained,
         variances=Variances(of_scores=unknown, score_shares=unknown, noise=np.nan),
         spheres=_all_spheres(last, has_frames),
         embedding=fitted.embedding,
-        chosen=fitted.chosen,
     )
     return adopt(model, record)
 
 
-def _all_spheres(last: FrozenMap, up_to_the_top: bool) -> NestedSpheres | None:
+def _all_spheres(last: Map, up_to_the_top: bool) -> NestedSpheres | None:
     """Return the nested spheres that a last map implies. Those that it leaves open are great."""
-    spheres = (
-        last.as_spheres() if isinstance(last, SubsphereMap) else getattr(last, "spheres", last)
-    )
+    spheres = last.as_spheres() if isinstance(last, SubsphereMap) else last
     if not isinstance(spheres, NestedSpheres):
         return None
-    basis = spheres.basis
-    if up_to_the_top:
-        basis = np.hstack([basis, linalg.null_space(basis.T)])
-    radii = np.append(spheres.radii, np.full(basis.shape[1] - spheres.basis.shape[1], np.pi / 2))
-    return NestedSpheres(basis, radii, basis.shape[1] - 1)
+    spheres = spheres.up_to_the_top() if up_to_the_top else spheres
+    return replace(spheres, n_scores=spheres.basis.shape[1] - 1)

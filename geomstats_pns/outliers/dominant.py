@@ -8,12 +8,11 @@ import numpy as np
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Sample
+from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.rounding import HALF_DIGITS
 from geomstats_pns.fitting.rows import Block, Rows
-from geomstats_pns.outliers.points import CHEAP_ROWS, euclidean_rows, fitted_rows
 from geomstats_pns.outliers.screen import RESOLUTION
 from geomstats_pns.outliers.ties import reach_of
-from geomstats_pns.spaces.manifold import AnyManifold
 from geomstats_pns.validation import OutlierWarning, abridged, warn
 
 # A row is far if its squared distance is this many times the variance. A distant cluster of up to
@@ -24,6 +23,8 @@ _FAR = 5.0
 _MOST_SHARE = 0.7
 # Of many rows, this many are looked at first.
 _N_PROBED = 128
+# Looking at this many rows takes no time to speak of.
+CHEAP_ROWS = 1000
 
 
 def name_dominant_rows(
@@ -40,10 +41,10 @@ def name_dominant_rows(
     ``squares`` are the squared distances from ``mean`` to the rows with weight, if they are known.
     """
     sample.geometry.name_slips(sample.rows, sample.weights)
-    if isinstance(sample.geometry, AnyManifold) and mean is not None:
+    if sample.geometry.runs_metric and mean is not None:
         # Here coordinates take dim**2 inner products of the metric, and distances one a row.
         if squares is None:
-            points = backend.to_host(sample.rows)[fitted_rows(sample)].astype(np.float64)
+            points = backend.to_host(sample.rows)[sample.counted].astype(np.float64)
             squares = sample.geometry.distance(points, mean[None]) ** 2
         _name_far_rows(sample, squares, mean, numbers)
         return
@@ -74,7 +75,7 @@ def _name_far_rows(
         return
     is_far &= ~_is_near_copies(squares, rounding)
     if (held := parts @ is_far) > _MOST_SHARE * total:
-        numbers = fitted_rows(sample) if numbers is None else numbers
+        numbers = sample.counted if numbers is None else numbers
         warn(_message(numbers[is_far], len(squares), held / total), OutlierWarning)
 
 
@@ -129,5 +130,13 @@ def _message(far: np.ndarray, n_rows: int, share: float) -> str:
         f"{who} {math.floor(100 * share)}% of the variance, so the fit describes {them} more than "
         f"the rest. Check {them} for a missing-value code, a mirror image or a slip of the hand. "
         "OutlierDetector lists such rows, and robust=True leaves them out of PNS, TangentPCA, "
-        "ExactPGA and FrechetMean."
+        "ExactPGA, CompositePNS, TorusPCA and FrechetMean."
     )
+
+
+def euclidean_rows(sample: Sample, base_point: np.ndarray | None) -> Rows:
+    """Return the sample's unit rows or, if it has none, its logarithms at ``base_point``."""
+    if sample.directions is not None:
+        return sample.directions.rows
+    rows = split(sample.rows).weighted(sample.weights).view(as_float64)
+    return rows.view(sample.geometry.log, base_point)

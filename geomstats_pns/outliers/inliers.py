@@ -9,11 +9,16 @@ from scipy import sparse
 from geomstats_pns import backend
 from geomstats_pns.core.geometry import Sample
 from geomstats_pns.fitting.rows import Block, Rows
-from geomstats_pns.outliers.concentration import LEFT_OUT, tightest_core
-from geomstats_pns.outliers.points import CHEAP_ROWS, euclidean_rows, fitted_rows
-from geomstats_pns.outliers.screen import Screen, model_axes, principal_axes, resolution_of
+from geomstats_pns.outliers.dominant import CHEAP_ROWS, euclidean_rows
+from geomstats_pns.outliers.screen import (
+    LEFT_OUT,
+    Screen,
+    model_axes,
+    principal_axes,
+    resolution_of,
+    tightest_core,
+)
 from geomstats_pns.outliers.ties import reach_of_copies, reach_of_plane
-from geomstats_pns.validation import check_choice
 
 # The screen has an axis for every ten rows, within these bounds.
 _FEWEST_AXES, _MOST_AXES = 3, 6
@@ -44,7 +49,7 @@ class Study:
     def of(cls, sample: Sample) -> Self:
         """Draw the same rows each time."""
         base_point = None if sample.directions else sample.geometry.mean(sample).point
-        rows, positions = euclidean_rows(sample, base_point), fitted_rows(sample)
+        rows, positions = euclidean_rows(sample, base_point), sample.counted
         rows = rows if sample.directions else rows.keep()
         count = min(rows.n_rows, CHEAP_ROWS)
         drawn = np.sort(np.random.default_rng(0).choice(rows.n_rows, count, replace=False))
@@ -110,13 +115,10 @@ class Study:
         return (along <= limit) & (off <= limit)
 
 
-def robust_sample(sample: Sample, robust: Any) -> tuple[Sample, np.ndarray | None]:
-    """If ``robust``, give the gross outliers no weight, and return a mask of the rows with any."""
-    check_choice("robust", robust, (False, True))
-    if not robust:
-        return sample, None
+def without_outliers(sample: Sample) -> tuple[Sample, np.ndarray]:
+    """Give the gross outliers no weight, and return a mask of the rows that have any."""
     is_kept, mask = Study.of(sample).inliers(), np.zeros(sample.rows.shape[0], dtype=bool)
-    mask[fitted_rows(sample)] = is_kept
+    mask[sample.counted] = is_kept
     if is_kept.all():
         return sample, mask
     weights = mask.astype(float) if sample.weights is None else mask * sample.weights

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from geomstats_pns.outliers.concentration import N_STARTS
+from geomstats_pns.outliers.screen import N_STARTS
 
 # A gap that is this many times another is of a different kind.
 _WIDER = 3.0

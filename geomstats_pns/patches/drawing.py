@@ -1,16 +1,99 @@
 """Random patches of a grid. They are kept as boxes, and spelt out cell by cell when needed."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from geomstats_pns.geometry.sparse_map import SparseMap
+from geomstats_pns import backend
+from geomstats_pns.backend import Array
+from geomstats_pns.geometry.graph import Value
+from geomstats_pns.geometry.maps import Map
 from geomstats_pns.patches.grid import Axis, Grid
 from geomstats_pns.validation import check_memory
 
 # What spelling out holds at its peak for each cell of each patch.
 _BYTES_PER_CELL = 72
+# A dense product is the faster way to sum patches, while it is this small and this full.
+_MOST_DENSE_ENTRIES = 2**22
+_LEAST_DENSE_FILL = 1 / 64
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMap(Map):
+    """The map ``rows @ matrix.T``, with the matrix kept as its compressed sparse rows.
+
+    Output ``i`` is the sum of ``weights[k] * row[indices[k]]`` over
+    ``indptr[i] <= k < indptr[i + 1]``.
+
+    Attributes
+    ----------
+    weights : array, shape=[n_entries]
+        The stored entries, output by output.
+    indices : array of int64, shape=[n_entries]
+        The input that each entry reads.
+    indptr : array of int64, shape=[n_outputs + 1]
+        Where the entries of each output start, then their number.
+    n_columns : int
+        Width of the input rows.
+
+    Examples
+    --------
+    >>> sums = SparseMap.from_matrix([[1, 1, 0], [0, 0, 2]])
+    >>> sums.forward(np.array([1.0, 2.0, 4.0]))
+    array([3., 8.])
+    """
+
+    weights: np.ndarray
+    indices: np.ndarray
+    indptr: np.ndarray
+    n_columns: int
+
+    @classmethod
+    def from_matrix(cls, matrix: Array) -> "SparseMap":
+        """Freeze a copy of a sparse or dense matrix of shape ``[n_outputs, n_inputs]``."""
+        rows = sparse.csr_array(matrix)
+        return cls(
+            rows.data.astype(np.float64),
+            rows.indices.astype(np.int64),
+            rows.indptr.astype(np.int64),
+            int(rows.shape[1]),
+        )
+
+    def to_matrix(self) -> sparse.csr_array:
+        """Return a copy of the matrix, of shape ``[n_outputs, n_inputs]``."""
+        parts = (self.weights, self.indices, self.indptr)
+        return sparse.csr_array(parts, shape=(self.n_outputs, self.n_inputs), copy=True)
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The width of a row, and the number of sums."""
+        return self.n_columns, len(self.indptr) - 1
+
+    def forward(self, rows: Array, /) -> Array:
+        """Map shape ``[..., n_inputs]`` to ``[..., n_outputs]``."""
+        batch = rows.shape[:-1]
+        columns = rows.reshape(math.prod(batch), self.n_inputs).T
+        sums = backend.sparse_product(self.weights, self.indices, self.indptr, columns)
+        return sums.T.reshape(*batch, self.n_outputs)
+
+    def is_valid(self) -> bool:
+        """Check the indices, which SciPy's product trusts."""
+        self.to_matrix().check_format(full_check=True)
+        return True
+
+    def onnx_forward(self, rows: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        sizes = np.diff(self.indptr)
+        is_small = self.n_inputs * self.n_outputs <= _MOST_DENSE_ENTRIES
+        if is_small and sizes.max() >= _LEAST_DENSE_FILL * self.n_inputs:
+            return rows @ self.to_matrix().T.toarray()
+        # Gather each patch's cells, padded with zero weights to the size of the largest.
+        is_cell = np.arange(sizes.max(initial=1)) < sizes[:, None]
+        indices, weights = np.zeros(is_cell.shape, np.int64), np.zeros(is_cell.shape)
+        indices[is_cell], weights[is_cell] = self.indices, self.weights
+        return (rows.take(indices) * weights).reduce("ReduceSum", 2, keepdims=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,7 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation import (
-    as_floats,
-    as_rows,
-    as_samples,
-    check_choice,
-    check_integer,
-)
+from geomstats_pns.validation import as_floats, as_rows, as_samples, check_choice, check_integer
 
 
 @dataclass(frozen=True)

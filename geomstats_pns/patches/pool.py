@@ -18,7 +18,7 @@ _MIN_PATCHES = 512
 # near this power of two, faint features stay far above that, and loud new rows below overflow.
 _TOP_EXPONENT = 64
 # Rows are scaled, and patches spelt out, this many entries at a time.
-_BLOCK_ENTRIES = 2**16
+_SUMMED_ENTRIES = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Pool:
 
 
 def _blocks(count: int, size: float) -> Iterator[slice]:
-    return gen_batches(count, math.ceil(_BLOCK_ENTRIES / size))
+    return gen_batches(count, math.ceil(_SUMMED_ENTRIES / size))
 
 
 def _sum(matrix: sparse.csr_array, cells: np.ndarray) -> np.ndarray:

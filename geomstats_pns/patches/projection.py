@@ -10,7 +10,7 @@ from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer
 from geomstats_pns.core.geometry import Euclidean
 from geomstats_pns.core.record import Record
-from geomstats_pns.patches.drawing import draw_patches
+from geomstats_pns.patches.drawing import SparseMap, draw_patches
 from geomstats_pns.patches.grid import read_rows, read_training_rows
 from geomstats_pns.validation import as_generator, as_rows, check_finite, check_integer
 
@@ -26,9 +26,9 @@ class Images(Euclidean):
         """The shape of the grid."""
         return self.dims
 
-    def read(self, X: Any, min_rows: int = 1) -> Array:
+    def read(self, X: Any) -> Array:
         """Return flat rows."""
-        return as_rows(read_rows(X, self.dims)[0], min_rows=min_rows, lazy=True)
+        return as_rows(read_rows(X, self.dims)[0], lazy=True)
 
 
 class PatchProjection(MapTransformer):
@@ -118,13 +118,12 @@ class PatchProjection(MapTransformer):
         if not backend.is_dask(rows):
             check_finite(rows)
         patches = draw_patches(grid, n_components, as_generator(self.random_state))
-        return self._commit(X, Record(Images(patches.n_inputs, grid.dims), (patches,)))
+        return self._commit(X, Record(Images(patches.n_inputs, grid.dims), reduction=patches))
 
     @property
     def components_(self) -> sparse.csr_array:
         """The projection matrix, with a row per patch."""
-        patches: Any = self._record.maps[0]
-        return patches.to_matrix()
+        return self._record.part(SparseMap).to_matrix()
 
     @property
     def data_dims_(self) -> tuple[int, ...]:

@@ -5,12 +5,11 @@ from geomstats_pns.plotting.biplot import plot_biplot
 from geomstats_pns.plotting.composite import plot_composite_mode
 from geomstats_pns.plotting.dimension import plot_dimension
 from geomstats_pns.plotting.errors import plot_errors
+from geomstats_pns.plotting.globe import plot_globe
 from geomstats_pns.plotting.levels import plot_levels
 from geomstats_pns.plotting.patches import plot_importances, plot_patches
 from geomstats_pns.plotting.places import plot_places
-from geomstats_pns.plotting.points import plot_globe
-from geomstats_pns.plotting.scores import plot_scores
-from geomstats_pns.plotting.scree import plot_scree
+from geomstats_pns.plotting.scores import plot_scores, plot_scree
 from geomstats_pns.plotting.shapes import plot_shape_mode
 from geomstats_pns.plotting.sphere import plot_sphere
 from geomstats_pns.plotting.stereonet import plot_stereonet

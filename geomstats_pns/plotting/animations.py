@@ -15,8 +15,7 @@ from geomstats_pns.plotting.landmarks import (
     open_stage,
     read_edges,
 )
-from geomstats_pns.plotting.models import final_step
-from geomstats_pns.plotting.modes import N_STOPS, sd_label
+from geomstats_pns.plotting.models import N_STOPS, final_step, sd_label
 from geomstats_pns.plotting.shapes import ShapeMode
 from geomstats_pns.plotting.sphere import axis_of, open_globe, read_scene
 from geomstats_pns.validation import check_ids, check_integer

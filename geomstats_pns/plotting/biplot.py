@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from geomstats_pns import backend
+from geomstats_pns.core.models import steps_of
 from geomstats_pns.plotting.canvas import axes_or_new, tidy
 from geomstats_pns.plotting.models import (
     angle_period,
     component_label,
     final_reducer,
-    list_steps,
     read_pair,
+    walk,
 )
-from geomstats_pns.plotting.modes import walk
 from geomstats_pns.plotting.names import write_names
 from geomstats_pns.validation import check_integer
 
@@ -99,7 +99,7 @@ def _changes(model: Any, reducer: Any, column: int) -> np.ndarray:
 
 def _names(model: Any, given: Any, count: int) -> list[str]:
     if given is None:
-        first = list_steps(model)[0]
+        first = steps_of(model)[0]
         given = getattr(first, "feature_names_in_", [f"x{index}" for index in range(count)])
     if np.shape(given) != (count,):
         raise ValueError(f"feature_names must be a list of {count} names, one for each variable.")

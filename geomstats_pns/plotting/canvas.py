@@ -17,8 +17,8 @@ ACCENT = "#d1352b"
 """The colour of PNS, and of small spheres."""
 RIVALS = ("#1f6fb5", "#e69f00", "#009e73", "#8e5bb5", "#56b4e9", "#8c564b", "#d97ab8", "#555555")
 INK = "#3d4654"
-
 _MOST_CLASSES = 20
+_MOST_VECTOR_POINTS = 5000
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
@@ -119,3 +119,22 @@ class Coloring:
 
 def _has_fractions(values: pd.Series) -> bool:
     return bool((values.dropna() % 1 != 0).any())
+
+
+def split_at_jumps(curve: np.ndarray, period: float) -> np.ndarray:
+    """Put a row of NaN wherever the curve leaves one edge of the range for the other."""
+    jumps = (abs(np.diff(curve, axis=0)) > period / 4).any(axis=1)
+    return np.insert(curve, np.flatnonzero(jumps) + 1, np.nan, axis=0)
+
+
+def draw_fit(
+    ax: Axes, points: np.ndarray | None, coloring: Coloring, curve: np.ndarray, mean: np.ndarray
+) -> list[tuple[Any, str]]:
+    """Draw the data, if any, then the curve and the mean, and return the entries of a legend."""
+    if points is not None:
+        size, is_dense = dot_size(len(points)), len(points) > _MOST_VECTOR_POINTS
+        x, y = points.T
+        ax.scatter(x, y, s=size, c=coloring.faded(0.75), linewidths=0, rasterized=is_dense)
+    lines = ax.plot(*curve.T, color=ACCENT, linewidth=1.5, label="First component")
+    lines += ax.plot(*mean, "D", color=ACCENT, markeredgecolor="white", markersize=7, label="Mean")
+    return [*((line, str(line.get_label())) for line in lines), *coloring.entries]

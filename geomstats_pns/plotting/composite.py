@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from geomstats_pns import backend
-from geomstats_pns.core.record import record_of
+from geomstats_pns.core.geometry import Copies
+from geomstats_pns.core.models import record_of
 from geomstats_pns.geometry import sphere
 from geomstats_pns.plotting.canvas import (
     ACCENT,
@@ -20,10 +21,8 @@ from geomstats_pns.plotting.canvas import (
     tidy,
 )
 from geomstats_pns.plotting.globe import Globe
-from geomstats_pns.plotting.models import component_label, final_step
-from geomstats_pns.plotting.modes import N_STOPS, sd_label, walk
+from geomstats_pns.plotting.models import N_STOPS, component_label, final_step, sd_label, walk
 from geomstats_pns.plotting.shapes import ShapeMode
-from geomstats_pns.spaces.factors import Factors, NumberFactors, ShapeFactors
 from geomstats_pns.validation import check_integer, check_real
 
 _MOST_PANELS, _PANELS_IN_A_ROW = 12, 3
@@ -36,11 +35,11 @@ def plot_composite_mode(
     """Draw how every factor of a product changes along one component.
 
     Directions in 3D share a globe, and each shape gets a panel. Numbers are drawn as their change
-    from the mean, and points of other spheres as the angle that they move each way.
+    from the mean, and rotations and other points as the angle that they move each way.
 
     Parameters
     ----------
-    model : CompositePNS, or a pipeline that ends with one
+    model : CompositePNS, TangentPCA on a product, or a pipeline that ends with one
         Fitted.
     component, n_sd
         As in :func:`plot_shape_mode`.
@@ -63,12 +62,13 @@ def plot_composite_mode(
     >>> [ax.get_title() for ax in plot_composite_mode(model)]
     ['Directions', 'Positive numbers']
     """
-    reducer = final_step(model, "bases_", "CompositePNS")
+    reducer = final_step(model, "sample", "CompositePNS")
+    if not (record := record_of(reducer)).geometry.factors:
+        raise TypeError("Pass a fitted CompositePNS, or a TangentPCA of a product.")
     column = check_integer("component", component, 1, reducer.n_components_) - 1
     scores, ends = walk(reducer, column, None if n_sd is None else check_real("n_sd", n_sd, 0))
-    record: Any = record_of(reducer)
     rows = backend.to_host(record.inverse(scores))
-    panels = [each for stack in record.geometry.stacks for each in _panels(stack, rows, ends)]
+    panels = [each for stack in record.geometry.factors for each in _panels(stack, rows, ends)]
     axes = _new_axes(len(panels)) if ax is None else np.ravel(np.asarray(ax))
     if len(axes) != len(panels):
         raise ValueError(f"This model needs {len(panels)} axes; got {len(axes)}.")
@@ -90,26 +90,28 @@ def _new_axes(count: int) -> np.ndarray:
     return np.array([figure.add_subplot(n_rows, n_columns, 1 + each) for each in range(count)])
 
 
-def _panels(stack: Factors, rows: np.ndarray, ends: np.ndarray) -> Iterator[Callable[[Axes], Any]]:
+def _panels(stack: Copies, rows: np.ndarray, ends: np.ndarray) -> Iterator[Callable[[Axes], Any]]:
     """Yield the functions that draw these factors along a walk of flat rows."""
-    points = stack.points(rows)
-    if isinstance(stack, ShapeFactors):
+    geometry, points = stack.geometry, stack.points(rows)
+    if geometry.view == "landmarks":
         for index, walked in enumerate(points.swapaxes(0, 1), 1):
             title = f"Shape {index}" if len(stack.columns) > 1 else "Shape"
-            yield ShapeMode(stack.shapes.restore(walked), ends, title).draw
-    elif isinstance(stack, NumberFactors):
-        changes = stack.log(points[[0, -1]], points[_MEAN])[..., 0]
-        if stack.are_positive:
-            percent = 100 * np.expm1(changes)
-            yield partial(_draw_changes, percent, ends, "Positive numbers", "Change, %")
-        else:
-            yield partial(_draw_changes, changes, ends, "Numbers", "Change")
-    elif stack.dim == 2:
+            yield ShapeMode(geometry.restore(walked), ends, title).draw
+    elif geometry.view == "ratios":
+        percent = 100 * (points[[0, -1]] / points[_MEAN] - 1)[..., 0]
+        yield partial(_draw_changes, percent, ends, "Positive numbers", "Change, %")
+    elif geometry.view == "numbers":
+        changes = (points[[0, -1]] - points[_MEAN])[..., 0]
+        yield partial(_draw_changes, changes, ends, "Numbers", "Change")
+    elif geometry.view == "globe":
         yield partial(_draw_paths, points, ends)
     else:
-        angles = np.degrees(stack.distances(points[[0, -1]], points[_MEAN])) * [[-1], [1]]
-        title = f"Points of $S^{{{stack.dim}}}$"
-        yield partial(_draw_changes, angles, ends, title, "Degrees along the path")
+        moves = geometry.distance(points[[0, -1]], points[_MEAN]) * [[-1], [1]]
+        if geometry.runs_metric:
+            yield partial(_draw_changes, moves, ends, "Points of a manifold", "Distance")
+        else:
+            title = f"Points of $S^{{{geometry.dim}}}$" if geometry.is_sphere else "Rotations"
+            yield partial(_draw_changes, np.degrees(moves), ends, title, "Degrees along the path")
 
 
 def _draw_changes(changes: np.ndarray, ends: np.ndarray, title: str, label: str, ax: Axes) -> None:

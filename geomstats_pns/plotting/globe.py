@@ -1,6 +1,6 @@
-"""A globe with its far side dimmed, on plain or 3D axes."""
+"""Points and curves on a globe with its far side dimmed, on plain or 3D axes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,113 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import offset_copy
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
+from geomstats_pns import backend
 from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.meshes import circle_points
-from geomstats_pns.plotting.canvas import ACCENT, INK, Coloring, axes_or_new, dot_size, polylines
-from geomstats_pns.plotting.graticule import DEGREES, graticule
+from geomstats_pns.geometry.frames import circle_points
+from geomstats_pns.plotting.canvas import (
+    ACCENT,
+    INK,
+    RIVALS,
+    Coloring,
+    add_legend_below,
+    axes_or_new,
+    dot_size,
+    polylines,
+)
+from geomstats_pns.plotting.graticule import from_degrees, graticule, to_degrees
+from geomstats_pns.plotting.models import drawable
+from geomstats_pns.validation import check_ids
 
 _FAR_OPACITY = 0.22
 _SURFACE, _GRID, _RIM = "#edf2f8", "#b4bfce", "#7b8798"
 # Points that all lie within this angle of their middle get a close-up.
 _CLOSE_UP = np.radians(20)
+
+
+def plot_globe(
+    points: Any = None,
+    *,
+    moved_to: Any = None,
+    curves: Mapping[str, Any] | None = None,
+    marks: Mapping[str, Any] | None = None,
+    labels: Any = None,
+    view: tuple[float, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw points and curves of your own on a globe. For a fitted model, use :func:`plot_sphere`.
+
+    Parameters
+    ----------
+    points : array-like, shape=[n_samples, 3], optional
+        Unit vectors, drawn as dots.
+    moved_to : array-like, shape=[n_samples, 3], optional
+        Where each point goes, on the sphere or off it. A thin line joins the two.
+    curves : dict of array-like, shape=[n_points, 3], optional
+        Curves, by their names in the legend.
+    marks : dict of array-like, shape=[3], optional
+        Single points, by the names to write beside them.
+    labels : array-like, shape=[n_samples], optional
+        Classes or measurements by which to colour the points.
+    view : (float, float), optional
+        Latitude and longitude, in degrees, of the point that faces the viewer. The default faces
+        what is drawn, and zooms in if that is small.
+    ax : Axes, optional
+        Where to draw, plain or 3D. A new figure by default.
+
+    Returns
+    -------
+    ax : Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from geomstats_pns import util
+    >>> parallel = util.circle([0, 0, 1], 0.8).T
+    >>> ax = plot_globe(curves={"Parallel": parallel}, marks={"Pole": [0, 0, 1]}, view=(40, 0))
+    >>> [text.get_text() for text in ax.texts]
+    ['Pole']
+    """
+    dots = np.empty((0, 3)) if points is None else _read_vectors("points", points)
+    ends = None if moved_to is None else _read_vectors("moved_to", moved_to)
+    if ends is not None and len(ends) != len(dots):
+        raise ValueError(f"moved_to has {len(ends)} rows; pass one for each of {len(dots)} points.")
+    lines, stars = (
+        {str(name): _read_vectors(repr(name), rows) for name, rows in (each or {}).items()}
+        for each in (curves, marks)
+    )
+    check_ids(points, labels=labels)
+    coloring = Coloring(labels, len(dots))
+    subject = np.vstack([dots, *lines.values(), *stars.values()])
+    if not len(subject):
+        raise ValueError("There is nothing to draw. Pass points, curves or marks.")
+    if (abs(backend.norms(subject) - 1) > 0.01).any():
+        raise ValueError(
+            "Points, curves and marks must be unit vectors. Divide each by its length."
+        )
+
+    globe = Globe.of(subject, sphere.normalize(subject.mean(axis=0)), view, ax)
+    if len(dots):
+        globe.dots(dots, coloring)
+    if ends is not None:
+        globe.moves(dots, ends)
+    colors = (ACCENT, *RIVALS)
+    entries = [
+        (globe.curve(rows, colors[index % len(colors)]), name)
+        for index, (name, rows) in enumerate(lines.items())
+    ]
+    for name, rows in stars.items():
+        globe.mark(rows, ACCENT)
+        globe.write(rows[0], name)
+    coloring.add_colorbar(globe.ax)
+    add_legend_below(globe.ax, [*entries, *coloring.entries], 2)
+    return globe.ax
+
+
+def _read_vectors(name: str, rows: Any) -> np.ndarray:
+    vectors = np.atleast_2d(np.asarray(backend.to_host(drawable(rows)), dtype=float))
+    if vectors.shape[1:] != (3,) or not np.isfinite(vectors).all():
+        raise ValueError(f"{name} must be rows of 3 finite numbers; got shape {vectors.shape}.")
+    return vectors
 
 
 class Globe:
@@ -33,7 +131,7 @@ class Globe:
     def __init__(self, ax: Any, facing: np.ndarray, reach: float = 1.0) -> None:
         self.ax, self.facing = ax, facing
         self._shaders: dict[Artist, Callable[[], None]] = {}
-        longitude, latitude = DEGREES.inverse(facing)
+        longitude, latitude = to_degrees(facing)
         center, margins = facing * (reach < 1), np.array([-1.04, 1.04]) * reach
         ax.set_axis_off()
         if ax.name == "3d":
@@ -45,7 +143,7 @@ class Globe:
             ax.computed_zorder = False
             ax.add_collection(_Surface(self), autolim=False)
         else:
-            east = DEGREES.forward(np.array([longitude + 90, 0]))
+            east = from_degrees(np.array([longitude + 90, 0]))
             self.screen = np.array([east, np.cross(facing, east)])
             ax.set(xlim=margins, ylim=margins, aspect="equal")
             ax.add_patch(Circle((0, 0), 1, facecolor=_SURFACE, edgecolor=_RIM, zorder=0))
@@ -67,7 +165,7 @@ class Globe:
                 raise ValueError(
                     f"view must be a latitude and a longitude in degrees; got {view!r}."
                 )
-            facing = DEGREES.forward(np.array(view, dtype=float)[::-1])
+            facing = from_degrees(np.array(view, dtype=float)[::-1])
         elif 1e-8 < (spread := sphere.dist(subject, middle).max()) < _CLOSE_UP:
             facing, reach = middle, 1.2 * spread
         return cls(axes_or_new(ax, (5.4, 5.4)), facing, reach)
@@ -153,7 +251,7 @@ class _Surface(Poly3DCollection):
         return circle_points(facing, np.pi / 2, 181)
 
     def do_3d_projection(self) -> Any:
-        facing = DEGREES.forward(np.array([self.axes.azim, self.axes.elev], dtype=float))
+        facing = from_degrees(np.array([self.axes.azim, self.axes.elev], dtype=float))
         if not np.allclose(facing, self._globe.facing):
             self.set_verts([self._rim(facing)])
             self._globe.face(facing)

@@ -7,14 +7,23 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import Locator
 
-from geomstats_pns.geometry.places import LatLonMap
-
-DEGREES = LatLonMap(360.0, 1, 0.0)
-"""Between unit vectors and rows of longitude and latitude."""
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.sphere import to_range
 
 _STEPS = [factor * 10.0**power for power in range(-8, 1) for factor in (1, 2, 5)]
 _STEPS += [10, 15, 30, 60, 90, 180]
 _N_POINTS = 361
+
+
+def from_degrees(places: np.ndarray) -> np.ndarray:
+    """Return the unit vectors of rows of longitude and latitude."""
+    return sphere.from_lat_lon(np.radians(places[..., 1]), np.radians(places[..., 0]))
+
+
+def to_degrees(points: np.ndarray, middle: float = 0.0) -> np.ndarray:
+    """Undo that, with longitudes within half a turn of ``middle``."""
+    north, east = sphere.to_lat_lon(points)
+    return np.stack([to_range(east, 360.0, middle), np.degrees(north)], -1)
 
 
 def multiples(step: float, low: float, high: float) -> np.ndarray:
@@ -34,7 +43,7 @@ def graticule(
 
     They cover all that lies within ``radius`` radians of ``center``.
     """
-    longitude, latitude = DEGREES.inverse(center)
+    longitude, latitude = to_degrees(center)
     south, north = np.clip(latitude + np.array([-1, 1]) * math.degrees(radius), -90, 90)
     if south == -90 or north == 90:
         west, east, longitudes = -180, 180, multiples(30, -150, 180)
@@ -44,11 +53,8 @@ def graticule(
         longitudes = round_degrees(west, east, 8)
     latitudes = [each for each in round_degrees(south, north, 6) if abs(each) < 90]
     return (
-        {at: DEGREES.forward(np.linspace([west, at], [east, at], _N_POINTS)) for at in latitudes},
-        {
-            at: DEGREES.forward(np.linspace([at, south], [at, north], _N_POINTS))
-            for at in longitudes
-        },
+        {at: from_degrees(np.linspace([west, at], [east, at], _N_POINTS)) for at in latitudes},
+        {at: from_degrees(np.linspace([at, south], [at, north], _N_POINTS)) for at in longitudes},
     )
 
 

@@ -1,19 +1,35 @@
-"""The fitted circle of places, on a map grid."""
+"""The fitted circle of places, on a map grid or, near a pole, on a round map."""
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Circle
+from matplotlib.patheffects import withStroke
 
-from geomstats_pns.core.record import record_of
-from geomstats_pns.geometry.places import LatLonMap
-from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
-from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
-from geomstats_pns.plotting.graticule import DegreeLocator, latitude_label, longitude_label
-from geomstats_pns.plotting.polar import PolarChart
-from geomstats_pns.spaces import LatLonToSphere
+from geomstats_pns.core.geometry import Geometry
+from geomstats_pns.geometry import sphere
+from geomstats_pns.plotting.canvas import (
+    Coloring,
+    add_legend_below,
+    axes_or_new,
+    draw_fit,
+    polylines,
+    split_at_jumps,
+)
+from geomstats_pns.plotting.graticule import (
+    DegreeLocator,
+    from_degrees,
+    graticule,
+    latitude_label,
+    longitude_label,
+    to_degrees,
+)
+from geomstats_pns.plotting.models import fitted_as, principal_circle, rows_to_draw
 from geomstats_pns.validation import check_ids
 
 _PROJECTIONS = ("aitoff", "hammer", "lambert", "mollweide")
@@ -21,6 +37,8 @@ _PROJECTIONS = ("aitoff", "hammer", "lambert", "mollweide")
 _REGIONAL = 90
 # Other places get a map centred on them if most lie beyond this latitude.
 _POLAR = 55
+# The least angle round the rim between the labels of two meridians.
+_LABEL_GAP = np.radians(28)
 
 
 def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | None = None) -> Axes:
@@ -55,15 +73,14 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
     >>> plot_places(model, places).get_xlabel()
     'Longitude'
     """
-    steps = Steps.of(model, LatLonToSphere)
-    fitted: Any = record_of(steps.adapter).maps[0]
-    circle = principal_circle(steps.reducer)
-    points = None if X is None else fitted.forward(steps.rows(X))
+    fitted = fitted_as(model, "map", "LatLonToSphere")
+    geometry, circle = fitted.record.geometry, principal_circle(fitted.record)
+    points = None if X is None else fitted.record.charts[0].forward(rows_to_draw(fitted, X))
     check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if points is None else len(points))
     ax = axes_or_new(ax, (7.0, 4.4))
 
-    project = frame_map(ax, points, round(fitted.middle * 360 / fitted.period))
+    project = frame_map(ax, points, geometry)
     places = None if points is None else project(points)
     mean = project(circle[len(circle) // 2])
     curve = split_at_jumps(project(circle), math.tau if ax.name in _PROJECTIONS else 360)
@@ -74,24 +91,25 @@ def plot_places(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | Non
 
 
 def frame_map(
-    ax: Axes, points: np.ndarray | None, middle: float
+    ax: Axes, points: np.ndarray | None, geometry: Geometry
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Lay out the map that suits these unit vectors, and return its projection of unit vectors.
 
-    A map of the world has the longitude ``middle`` at its centre.
+    A map of the world has the middle of the places' own range of longitudes at its centre.
     """
     ax.grid(True, color="0.88", linewidth=0.6)
     ax.set_axisbelow(True)
     if ax.name in _PROJECTIONS:
-        return LatLonMap(math.tau, 1, 0.0).inverse
-    chart = LatLonMap(360.0, 1, middle)
+        return lambda rows: np.radians(to_degrees(rows))
+    period, (middle,) = geometry.angle_ranges or (360, [0])
+    middle = round(middle * 360 / period)
     low, high, stretch = np.array([middle - 180, -90]), np.array([middle + 180, 90]), 1.0
     if points is not None:
         # Centred on the data, a region can straddle the date line.
-        region = LatLonMap(360.0, 1, float(chart.inverse(points.mean(axis=0))[0]))
-        places = region.inverse(points)
+        region = float(to_degrees(points.mean(axis=0), middle)[0])
+        places = to_degrees(points, region)
         if 0 < np.ptp(places, axis=0).max() < _REGIONAL:
-            chart, (low, high, stretch) = region, _region(places)
+            middle, (low, high, stretch) = region, _region(places)
         elif abs(np.median(places[:, 1])) > _POLAR and np.ptp(places, axis=0).any():
             polar = PolarChart.around(points)
             polar.draw_frame(ax)
@@ -101,7 +119,7 @@ def frame_map(
     for axis, label in [(ax.xaxis, longitude_label), (ax.yaxis, latitude_label)]:
         axis.set_major_formatter(label)
         axis.set_major_locator(DegreeLocator())
-    return chart.inverse
+    return partial(to_degrees, middle=middle)
 
 
 def _region(places: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
@@ -113,3 +131,57 @@ def _region(places: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     reach = np.maximum(sides + sides.max() / 3, sides.max() * 2 / 3) / lengths / 2
     low, high = np.clip([middle - reach, middle + reach], [-np.inf, -90], [np.inf, 90])
     return low, high, 1 / lengths[0]
+
+
+@dataclass(frozen=True, eq=False)
+class PolarChart:
+    """The logarithm at ``center``, in degrees east and north, out to ``radius`` radians."""
+
+    center: np.ndarray
+    radius: float
+
+    @classmethod
+    def around(cls, points: np.ndarray) -> "PolarChart":
+        """Return the chart that holds these unit vectors, with a margin."""
+        center = sphere.normalize(points.min(axis=0) + points.max(axis=0))
+        return cls(center, min(1.2 * sphere.dist(points, center).max(), np.pi))
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Return the places of unit vectors on the map, and NaN for those off it."""
+        east = from_degrees(np.array([to_degrees(self.center)[0] + 90, 0]))
+        compass = np.column_stack([east, np.cross(self.center, east)])
+        places = np.degrees(sphere.log(points, self.center) @ compass)
+        return np.where(sphere.dist(points, self.center)[..., None] <= self.radius, places, np.nan)
+
+    def draw_frame(self, ax: Axes) -> None:
+        """Draw the rim, and the parallels and meridians with their labels."""
+        rim = np.degrees(self.radius)
+        limits = (-1.25 * rim, 1.25 * rim)
+        ax.set(xlim=limits, ylim=limits, aspect="equal")
+        ax.set_axis_off()
+        ax.add_patch(Circle((0, 0), rim, fill=False, color="0.3", linewidth=0.8))
+        parallels, meridians = graticule(self.center, self.radius)
+        grid = self.project(polylines([*parallels.values(), *meridians.values()]))
+        ax.plot(*grid.T, color="0.85", linewidth=0.6, zorder=0)
+
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": "x-small", "c": "0.35"}
+        bearings: list[complex] = []
+        for longitude, line in meridians.items():
+            places = self._in_view(line if self.center[2] < 0 else line[::-1])
+            if len(places) and np.hypot(*places[-1]) > 0.97 * rim:
+                bearing = complex(*places[-1]) / np.hypot(*places[-1])
+                if all(abs(np.angle(bearing / other)) > _LABEL_GAP for other in bearings):
+                    bearings.append(bearing)
+                    x, y = 1.2 * rim * bearing.real, 1.1 * rim * bearing.imag
+                    ax.text(x, y, longitude_label(longitude), **style)
+        style["path_effects"] = [withStroke(linewidth=2, foreground="white")]
+        # The parallels are named where they cross the line from the pole through the centre.
+        longitude = to_degrees(self.center)[0]
+        for latitude in parallels:
+            for x, y in self._in_view(from_degrees(np.array([[longitude, latitude]]))):
+                if np.hypot(x, y) < 0.93 * rim:
+                    ax.text(x, y, latitude_label(latitude), zorder=0.5, **style)
+
+    def _in_view(self, points: np.ndarray) -> np.ndarray:
+        places = self.project(points)
+        return places[~np.isnan(places[:, 0])]

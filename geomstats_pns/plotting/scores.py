@@ -1,32 +1,39 @@
-"""Scores against each other, with the first one's period."""
+"""Scores against each other, and the share of the variance that each has."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 
 from geomstats_pns import backend
 from geomstats_pns.plotting.canvas import (
     ACCENT,
+    INK,
+    RIVALS,
     Coloring,
+    add_legend,
     add_legend_below,
     axes_or_new,
+    count_along_x,
     dot_size,
     tidy,
 )
 from geomstats_pns.plotting.models import (
     component_label,
+    drawable,
     final_reducer,
-    in_memory,
     read_pair,
     shares_of,
     spheres_of,
 )
+from geomstats_pns.plotting.names import hide_crowded
 from geomstats_pns.validation import check_ids
 
 # Scores that cover less of their circle than this would shrink to a blot if all of it were shown.
 _LEAST_COVER = 0.3
 _OVERLAP = 0.15
+_MOST_ANNOTATED = 10
 
 
 def plot_scores(
@@ -73,7 +80,7 @@ def plot_scores(
     columns: tuple[int, ...] = (0,)
     if components is not None or len(shares_of(reducer)) > 1:
         columns = read_pair((1, 2) if components is None else components, reducer)
-    scores = backend.to_host(model.transform(in_memory(X)))
+    scores = backend.to_host(model.transform(drawable(X)))
     check_ids(X, labels=labels)
     coloring = Coloring(labels, len(scores))
     places = np.column_stack([scores[:, columns], np.arange(len(scores))])[:, :2]
@@ -86,7 +93,7 @@ def plot_scores(
     if len(columns) == 2:
         ax.axhline(0, color="0.8", linewidth=0.8, zorder=1)
     if (spheres := spheres_of(reducer)) is not None and 0 in columns:
-        side, period = columns.index(0), 2 * np.pi * spheres.scales[0]
+        side, period = columns.index(0), 2 * np.pi * spheres.score_scales[0]
         titles[side] += f", with period {period:.3g}"
         if np.ptp(scores[:, 0]) > _LEAST_COVER * period:
             for shift in np.outer([-period, period], np.eye(2)[side]):
@@ -108,3 +115,49 @@ def _draw_seams(ax: Axes, side: int, period: float) -> Any:
         seam = line(sign * period / 2, color=ACCENT, linestyle="--", linewidth=1)
     (ax.set_ylim if side else ax.set_xlim)(-reach, reach)
     return seam
+
+
+def plot_scree(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each component's share of the variance, and their running sum.
+
+    The shares are ``explained_variance_ratio_``. For held-out rows, use :func:`plot_errors`.
+
+    Parameters
+    ----------
+    model : PNS, TorusPCA, ExactPGA, TangentPCA, PCA, or a pipeline that ends with one
+        A fitted model.
+    ax : Axes, optional
+        Where to draw. A new figure by default.
+
+    Returns
+    -------
+    ax : Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from geomstats_pns import PNS, util
+    >>> ax = plot_scree(PNS().fit(util.make_nested_spheres(radii=[0.7, 1.2], random_state=0)))
+    >>> len(ax.patches)
+    3
+    """
+    shares = shares_of(final_reducer(model))
+    ylabel = "Share of variance removed"
+    if np.isnan(shares).any():
+        # Files of format 1 hold only the share of the scores.
+        shares = backend.to_host(final_reducer(model).score_variance_ratio_)
+        ylabel = "Share of score variance"
+    if np.isnan(shares).any():
+        raise ValueError("This model came from from_torch, so it has no shares. Plot its scores.")
+    numbers, is_short = np.arange(1, len(shares) + 1), len(shares) <= _MOST_ANNOTATED
+    ax = axes_or_new(ax)
+    bars = ax.bar(numbers, shares, color=RIVALS[0])
+    (total,) = ax.plot(numbers, shares.cumsum(), color=INK, marker="o" * is_short, markersize=4)
+    if is_short:
+        hide_crowded(ax.bar_label(bars, fmt="{:.1%}", padding=6, fontsize="small"))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    count_along_x(ax, 1, len(shares))
+    lowest = np.fmin.reduce([0, *shares])
+    tidy(ax, xlabel="Component", ylabel=ylabel, ylim=(lowest - 0.1 * (lowest < 0), 1.08))
+    add_legend(ax, [(bars, "Each"), (total, "Cumulative")], loc="center right")
+    return ax

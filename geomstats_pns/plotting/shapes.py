@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from geomstats_pns import backend
+from geomstats_pns.core.geometry import Copies
+from geomstats_pns.core.models import Fitted
+from geomstats_pns.learning.reducer import Components
 from geomstats_pns.plotting.canvas import ACCENT, INK, RIVALS, add_legend_below, polylines
 from geomstats_pns.plotting.landmarks import draw_grid, draw_shape, open_stage, read_edges
-from geomstats_pns.plotting.models import component_label, shape_steps
-from geomstats_pns.plotting.modes import N_STOPS, sd_label, walk
+from geomstats_pns.plotting.models import N_STOPS, component_label, sd_label, walk
 from geomstats_pns.validation import check_integer, check_real
+
+_EXPECTED = (
+    "PNS, ExactPGA or TangentPCA on a PreShapeSpace, or a pipeline in which one follows "
+    "ShapeToSphere. For a product without a shape, use plot_composite_mode"
+)
 
 
 def plot_shape_mode(
@@ -73,10 +79,16 @@ class ShapeMode:
     @classmethod
     def of(cls, model: Any, component: Any, n_sd: Any) -> "ShapeMode":
         """Check the arguments, and walk along a model's component."""
-        reducer, to_landmarks = shape_steps(model)
+        fitted = Fitted.of(model, _EXPECTED)
+        reducer, geometry = fitted.estimator, fitted.record.geometry
+        whole = Copies(geometry, np.arange(geometry.width)[None], np.ones(1))
+        parts = [each for each in (whole, *geometry.factors) if each.geometry.view == "landmarks"]
+        if not parts or not isinstance(reducer, Components):
+            raise TypeError(f"Pass a fitted {_EXPECTED}.")
         column = check_integer("component", component, 1, reducer.n_components_) - 1
         scores, ends = walk(reducer, column, None if n_sd is None else check_real("n_sd", n_sd, 0))
-        shapes = backend.to_host(to_landmarks(scores))
+        rows = parts[0].points(fitted.record.inverse(scores))[:, 0]
+        shapes = rows.reshape(-1, *parts[0].geometry.shape)
         return cls(shapes, ends, component_label(reducer, column).capitalize())
 
     @property

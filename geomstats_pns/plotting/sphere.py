@@ -5,22 +5,21 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
-from geomstats_pns.core.record import record_of
+from geomstats_pns.core.models import Fitted, record_of
+from geomstats_pns.core.record import Record
 from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.linear import TangentMap
 from geomstats_pns.geometry.maps import forward_through
 from geomstats_pns.geometry.nested import NestedSpheres
 from geomstats_pns.learning.exact_pga import ExactPGA
 from geomstats_pns.learning.frechet_mean import FrechetMean
-from geomstats_pns.learning.pns import PNS
-from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
+from geomstats_pns.learning.pns import Nested
 from geomstats_pns.learning.tangent_pca import TangentPCA
 from geomstats_pns.plotting.canvas import ACCENT, RIVALS, Coloring, add_legend_below
 from geomstats_pns.plotting.globe import Globe
-from geomstats_pns.plotting.models import final_step, in_memory
-from geomstats_pns.spaces.manifold import AnyManifold
+from geomstats_pns.plotting.models import drawable, final_step
 from geomstats_pns.validation import check_ids
 
 # Once round a circle from its mean, in steps that are finest there, where a close-up looks.
@@ -106,8 +105,10 @@ def read_scene(
     main = final_step(model, "reconstruction_error", kinds)
     fitted = [main, *(final_step(other, "n_iter_", kinds) for other in others)]
     frame = _frame(main)
-    points = _project(_directions(model, main, in_memory(X)), frame)
-    features = [_features(each) for each in fitted]
+    whole = Fitted.of(model, kinds)
+    directions = forward_through(whole.record.charts, whole.rows(drawable(X)))
+    points = _project(record_of(main).posed(directions), frame)
+    features = [_features(each, record_of(main)) for each in fitted]
     if any(rows.shape[1] != len(frame) for each in features for rows in each.values()):
         raise ValueError("The models in others must be fitted on the same sphere as the first.")
     features = [{name: _project(rows, frame) for name, rows in each.items()} for each in features]
@@ -131,36 +132,27 @@ def axis_of(circle: np.ndarray) -> np.ndarray:
     return axis if axis @ circle[0] > -1e-9 else -axis
 
 
-def _directions(model: Any, main: Any, X: Any) -> Any:
-    """Return the rows as the last step sees them: adapted, checked and, for shapes, aligned."""
-    if isinstance(model, Pipeline) and len(model) > 1:
-        X = model[:-1].transform(X)
-    record = record_of(main)
-    rows, width = record.geometry.read(X), record.geometry.width
-    if rows.shape[1] != width:
-        raise ValueError(f"X has {rows.shape[1]} columns, but the model was fitted on {width}.")
-    rows = record.geometry.check(backend.to_host(rows) if backend.is_tensor(rows) else rows, 0)
-    return record.posed(forward_through(record.maps[:-1], rows))
-
-
 def _project(rows: Any, frame: np.ndarray) -> np.ndarray:
     return sphere.normalize(rows @ frame)
 
 
 def _basis(model: Any) -> np.ndarray:
     """Return columns: towards the mean on the first component, along it, then the later axes."""
-    if isinstance(model, PNS | IntrinsicPNS | ExtrinsicPNS):
-        return backend.to_host(model.basis_)
-    if isinstance(model, TangentPCA) and isinstance(record_of(model).geometry, AnyManifold):
-        raise TypeError("This model's space is not a round sphere. Use plot_scores.")
-    if not isinstance(model, ExactPGA | TangentPCA):
+    if not isinstance(model, Nested | ExactPGA | TangentPCA):
         raise TypeError(
             f"A {type(model).__name__} has no curve on the sphere to draw. Pass a PNS, ExactPGA or "
             "TangentPCA, or use plot_torus for angles."
         )
-    return np.vstack(
-        [backend.to_host(model.base_point_).ravel(), backend.to_host(model.components_)]
-    ).T
+    if isinstance(model, Nested):
+        return backend.to_host(model.basis_)
+    record = record_of(model)
+    if isinstance(model, ExactPGA):
+        base_point = record.nested_spheres.basis[:, 0]
+    elif isinstance(record.reduction, TangentMap):
+        base_point = record.reduction.base_point
+    else:
+        raise TypeError("This model's space is not a round sphere. Use plot_scores.")
+    return np.vstack([record.posed(base_point), backend.to_host(model.components_)]).T
 
 
 def _frame(model: Any) -> np.ndarray:
@@ -175,12 +167,15 @@ def _frame(model: Any) -> np.ndarray:
     return basis[:, :3]
 
 
-def _features(model: Any) -> dict[str, np.ndarray]:
+def _features(model: Any, main: Record) -> dict[str, np.ndarray]:
     """Return a model's curve and its mean, by name, as rows of points."""
     if isinstance(model, FrechetMean):
-        return {"Fréchet mean": backend.to_host(model.estimate_).reshape(1, -1)}
+        mean, geometry = backend.to_host(model.estimate_).reshape(1, -1), record_of(model).geometry
+        if not geometry.is_sphere and geometry.width == main.geometry.width:
+            mean = main.posed(forward_through(main.charts, mean))
+        return {"Fréchet mean": mean}
     basis, around = _basis(model), _AROUND[:, None]
-    if isinstance(model, PNS | IntrinsicPNS | ExtrinsicPNS):
+    if isinstance(model, Nested):
         circle = NestedSpheres(basis, backend.to_host(model.radii_), 1)
         return {
             "PNS circle": circle.inverse(around * circle.scales[0]),

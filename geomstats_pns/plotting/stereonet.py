@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from geomstats_pns.geometry import sphere
-from geomstats_pns.geometry.axes import turn_toward
+from geomstats_pns.geometry.sphere import turn_toward
 from geomstats_pns.plotting.canvas import (
     ACCENT,
     Coloring,
     add_legend_below,
     axes_or_new,
+    draw_fit,
     polylines,
+    split_at_jumps,
 )
-from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
-from geomstats_pns.spaces import AxisToSphere
+from geomstats_pns.plotting.models import fitted_as, principal_circle, rows_to_draw
 from geomstats_pns.validation import check_choice, check_ids
 
 # From the user's columns to north, east and down.
@@ -59,20 +59,21 @@ def plot_stereonet(
     >>> ax = plot_stereonet(PNS(AxisToSphere(), 1, subsphere="great").fit(poles), poles)
     """
     check_choice("frame", frame, _FRAMES)
-    steps, to_ned = Steps.of(model, AxisToSphere), _FRAMES[frame]
-    if (width := steps.adapter.n_features_in_) != 3:
+    fitted, to_ned = fitted_as(model, "stereonet", "AxisToSphere"), _FRAMES[frame]
+    chart = fitted.record.charts[0]
+    if (width := chart.n_outputs) != 3:
         raise ValueError(
             f"A stereonet shows axes of three columns, and these have {width}. Draw their scores."
         )
-    points = None if X is None else _project(sphere.normalize(steps.rows(X)) @ to_ned)
+    points = None if X is None else _project(chart.forward(rows_to_draw(fitted, X)) @ to_ned)
     check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if points is None else len(points))
-    circle = principal_circle(steps.reducer) @ to_ned
+    circle = principal_circle(fitted.record) @ to_ned
     # The circle ends where it starts, and its axis is the normal of its plane.
     axis = turn_toward(np.linalg.eigh(np.cov(circle[1:].T))[1][:, 0], _DOWN)
 
     ax = axes_or_new(ax, (5.4, 5.8))
-    _draw_net(ax)
+    draw_net(ax)
     curve, mean = split_at_jumps(_project(circle), 2), _project(circle[len(circle) // 2])
     entries = draw_fit(ax, points, coloring, curve, mean)
     name = _describe(axis, abs(circle[0] @ axis))
@@ -82,10 +83,13 @@ def plot_stereonet(
     return ax
 
 
+def lambert(vectors: np.ndarray) -> np.ndarray:
+    """Return Lambert's projection, east and north. Unit vectors that point up fall off the net."""
+    return vectors[..., [1, 0]] / np.sqrt(1 + vectors[..., 2:])
+
+
 def _project(vectors: np.ndarray) -> np.ndarray:
-    """Return Lambert's projection, east and north, of each unit vector or its opposite."""
-    lower = turn_toward(vectors, _DOWN)
-    return lower[..., [1, 0]] / np.sqrt(1 + lower[..., 2:])
+    return lambert(turn_toward(vectors, _DOWN))
 
 
 def _describe(axis: np.ndarray, height: float) -> str:
@@ -96,7 +100,7 @@ def _describe(axis: np.ndarray, height: float) -> str:
     return name if height < 1e-6 else f"{name}, cone of {math.degrees(math.acos(height)):.0f}°"
 
 
-def _draw_net(ax: Axes) -> None:
+def draw_net(ax: Axes) -> None:
     """Draw the planes that strike north, and the cones about north, every ten degrees."""
     fine = np.linspace(1e-6, math.pi - 1e-6, 181)
     from_north, dip = np.meshgrid(fine, fine)

@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from geomstats_pns.core.record import record_of
-from geomstats_pns.geometry.simplex import close
-from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new
-from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle
-from geomstats_pns.spaces import CompositionToSphere
+from geomstats_pns.plotting.canvas import Coloring, add_legend_below, axes_or_new, draw_fit
+from geomstats_pns.plotting.models import column_titles, fitted_as, principal_circle, rows_to_draw
 from geomstats_pns.validation import check_ids
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
@@ -45,22 +42,23 @@ def plot_ternary(model: Any, X: Any = None, *, labels: Any = None, ax: Axes | No
     >>> model = make_pipeline(CompositionToSphere(), PNS()).fit(counts)
     >>> ax = plot_ternary(model, counts)
     """
-    steps = Steps.of(model, CompositionToSphere)
-    if (n_parts := steps.adapter.n_features_in_) != 3:
+    fitted = fitted_as(model, "simplex", "CompositionToSphere")
+    if (n_parts := fitted.record.geometry.width) != 3:
         raise ValueError(
             f"A ternary plot needs three parts, and this model has {n_parts}. Add up or drop parts "
             "and fit again, or draw a biplot."
         )
-    points = None if X is None else close(steps.rows(X)) @ _CORNERS
+    parts = None if X is None else rows_to_draw(fitted, X)
+    points = None if parts is None else parts @ _CORNERS / parts.sum(axis=1, keepdims=True)
     check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if points is None else len(points))
-    circle = principal_circle(steps.reducer)
-    curve = record_of(steps.adapter).maps[0].inverse(circle) @ _CORNERS
+    circle = principal_circle(fitted.record)
+    curve = fitted.record.charts[0].inverse(circle) @ _CORNERS
     # A curve along an edge is outside the orthant by rounding alone.
     visible = np.where((circle < -1e-9).any(axis=1, keepdims=True), np.nan, curve)
 
     ax = axes_or_new(ax, (6.0, 5.0))
-    _draw_triangle(ax, steps.names("Part"))
+    _draw_triangle(ax, column_titles(fitted.record, "Part"))
     entries = draw_fit(ax, points, coloring, visible, curve[len(curve) // 2])
     add_legend_below(ax, entries, 3)
     coloring.add_colorbar(ax)

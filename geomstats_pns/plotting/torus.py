@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from sklearn.pipeline import Pipeline
 
-from geomstats_pns import backend
-from geomstats_pns.core.record import record_of
-from geomstats_pns.geometry.torus import TorusMap, WrappedMap, to_range
-from geomstats_pns.learning.torus_pca import TorusPCA
-from geomstats_pns.plotting.canvas import Coloring, add_legend_below
-from geomstats_pns.plotting.curves import Steps, draw_fit, principal_circle, split_at_jumps
-from geomstats_pns.plotting.models import list_steps
-from geomstats_pns.plotting.modes import walk
-from geomstats_pns.spaces import TorusToSphere
+from geomstats_pns.core.models import Fitted
+from geomstats_pns.geometry.linear import LinearMap
+from geomstats_pns.geometry.sphere import to_range
+from geomstats_pns.plotting.canvas import Coloring, add_legend_below, draw_fit, split_at_jumps
+from geomstats_pns.plotting.models import (
+    column_titles,
+    fitted_as,
+    principal_circle,
+    rows_to_draw,
+    walk,
+)
 from geomstats_pns.validation import check_ids, is_integer
 
 _MOST_SHOWN = 10
@@ -37,8 +38,9 @@ def plot_torus(
 
     Parameters
     ----------
-    model : TorusPCA or Pipeline
-        Fitted. A pipeline has :class:`TorusToSphere` followed by ``PNS`` or another reducer.
+    model : estimator or Pipeline
+        A fitted ``TorusPCA``, or a reducer that follows :class:`TorusToSphere` or has it as its
+        ``space``.
     X : array-like, shape=[n_samples, n_angles], optional
         Angles to draw.
     columns : list of int or str, optional
@@ -63,14 +65,16 @@ def plot_torus(
     >>> plot_torus(TorusPCA(1).fit(angles), angles).shape
     (2, 2)
     """
-    steps, torus = _steps_and_map(model)
-    names = steps.names("Angle")
+    fitted = fitted_as(model, "torus", "TorusToSphere")
+    ranges = fitted.record.geometry.angle_ranges
+    assert ranges is not None
+    (period, middles), names = ranges, column_titles(fitted.record, "Angle")
     shown = _indices(columns, names)
     size = len(shown) - 1
-    curve = _first_component(steps.reducer, torus)
+    curve = _first_component(fitted)
     angles = None
     if X is not None:
-        angles = to_range(steps.rows(X) * (2 * np.pi / torus.period), torus.period, torus.middles)
+        angles = to_range(rows_to_draw(fitted, X) * (2 * np.pi / period), period, middles)
     check_ids(X, labels=labels)
     coloring = Coloring(labels, 0 if angles is None else len(angles))
     if ax is None:
@@ -90,9 +94,9 @@ def plot_torus(
             panel.set_visible(False)
             continue
         points = None if angles is None else angles[:, pair]
-        wrapped = split_at_jumps(curve[:, pair], torus.period)
+        wrapped = split_at_jumps(curve[:, pair], period)
         entries = draw_fit(panel, points, coloring, wrapped, curve[len(curve) // 2, pair])
-        _set_ranges(panel, torus.middles[pair], torus.period)
+        _set_ranges(panel, middles[pair], period)
         panel.set_xlabel(names[pair[0]] if row == size - 1 else "", parse_math=False)
         panel.set_ylabel(names[pair[1]] if column == 0 else "", parse_math=False)
         panel.tick_params(labelbottom=row == size - 1, labelleft=column == 0)
@@ -101,23 +105,12 @@ def plot_torus(
     return axes
 
 
-def _first_component(reducer: Any, torus: TorusMap | WrappedMap) -> np.ndarray:
+def _first_component(fitted: Fitted) -> np.ndarray:
     """Return angles once round a principal circle, or along a straight axis, which never closes."""
-    if isinstance(torus, TorusMap):
-        return torus.inverse(principal_circle(reducer))
-    return backend.to_host(reducer.inverse_transform(walk(reducer, 0, n_stops=1001)[0]))
-
-
-def _steps_and_map(model: Any) -> tuple[Steps, TorusMap | WrappedMap]:
-    for index, step in enumerate(list_steps(model)):
-        if isinstance(step, TorusPCA):
-            fitted: Any = record_of(step).maps[0]
-            return Steps(model[:index] if index else None, step, step), fitted.torus
-    if not isinstance(model, Pipeline):
-        raise TypeError(f"Pass a fitted TorusPCA or pipeline, not {type(model).__name__}.")
-    steps = Steps.of(model, TorusToSphere)
-    fitted = record_of(steps.adapter).maps[0]
-    return steps, fitted
+    record = fitted.record
+    if isinstance(record.reduction, LinearMap):
+        return record.inverse(walk(fitted.estimator, 0, n_stops=1001)[0])
+    return record.charts[0].inverse(principal_circle(record))
 
 
 def _indices(columns: Sequence[int | str] | None, names: list[str]) -> list[int]:

@@ -1,20 +1,98 @@
 """What the adapters share: a map to the sphere and back, and the geometry of the raw data."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.base import MapTransformer, in_blocks
-from geomstats_pns.core.geometry import Geometry, Learner
+from geomstats_pns.core.geometry import Geometry
+from geomstats_pns.core.record import Record
+from geomstats_pns.fitting.directions import in_memory
+from geomstats_pns.geometry.maps import STORED_TOLERANCE, Map
+from geomstats_pns.spaces.sphere import MappedSphere
+from geomstats_pns.validation import as_rows, check_finite, check_ids, check_weights
+
+_N_TRIED = 100
 
 
 class Adapter(MapTransformer):
-    """Maps one kind of data to unit vectors and back, and measures it in its own geometry."""
+    """The base of a kind of data: it maps rows to unit vectors and back, and measures them.
+
+    A new kind subclasses it, and writes :meth:`learn`. It is then a transformer, and a ``space``
+    for every estimator, test and comparison. The page on a new kind of data shows how.
+
+    Examples
+    --------
+    >>> from geomstats_pns import WarpToSphere
+    >>> isinstance(WarpToSphere(), Adapter)
+    True
+    """
+
+    def learn(self, rows: np.ndarray, weights: np.ndarray | None) -> Map:
+        """Return the map from this kind of rows to unit vectors.
+
+        Parameters
+        ----------
+        rows : array, shape=[n_samples, n_features]
+            The training rows: finite, in float64, and not to be changed.
+        weights : array, shape=[n_samples], or None
+            They sum to one.
+
+        Returns
+        -------
+        chart : geomstats_pns.spaces.Map
+        """
+        raise TypeError(
+            f"{type(self).__name__} has no learn method. Subclass Adapter and write one, or use an "
+            "adapter such as ShapeToSphere."
+        )
+
+    def read(self, X: Any, sample_weight: Any = None) -> tuple[Geometry, Array]:
+        """Return the geometry of some training data, and their flat rows. Nothing is stored.
+
+        By default, distances are angles between the images under the map of :meth:`learn`. A kind
+        that is read or measured in another way writes this method instead of that one.
+        """
+        rows = as_rows(X, lazy=True)
+        held = backend.to_host(in_memory(rows)).view()
+        held.flags.writeable = False
+        check_finite(held)
+        chart = self.learn(held, check_weights(sample_weight, len(held)))
+        if not isinstance(chart, Map) or chart.n_inputs != held.shape[1]:
+            raise ValueError(
+                f"X has {held.shape[1]} columns, so {type(self).__name__}.learn must return a Map "
+                f"whose widths start with that number; got {getattr(chart, 'widths', chart)!r}."
+            )
+        geometry = MappedSphere(chart)
+        _check_chart(chart, geometry.check(held, 0)[:: len(held) // _N_TRIED + 1])
+        return geometry, rows
+
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
+        """Check the rows, and learn the map to the sphere that suits them.
+
+        Parameters
+        ----------
+        X : array-like, shape=[n_samples, ...]
+            Rows of this kind, as the class describes them.
+        y : None
+            Ignored.
+        sample_weight : array-like, shape=[n_samples], optional
+            Non-negative, on any scale. Zero leaves a row out. A map that learns nothing from the
+            values, as that of compositions, places or warps, has no use for them.
+
+        Returns
+        -------
+        self : Adapter
+        """
+        check_ids(X, sample_weight=sample_weight)
+        geometry, rows = self.read(X, sample_weight)
+        weights = check_weights(sample_weight, rows.shape[0])
+        chart = geometry.to_sphere(rows, weights)
+        geometry.name_slips(rows, weights)
+        return self._commit(X, Record(geometry, (chart,)))
 
     def inverse_transform(self, X: Any) -> Array:
         """Map unit vectors back to rows like those given to ``fit``.
@@ -79,19 +157,20 @@ class Adapter(MapTransformer):
         variance : float
             In squared radians.
         """
-        geometry = self._record.geometry
+        geometry, rows = self._record.geometry, self._read_new(X, need_names=False)
+        if not backend.is_dask(rows):
+            geometry.check(rows, 0, self._record.feature_names)
         with backend.undisturbed():
-            sample = geometry.sample(
-                self._read_new(X, need_names=False), self._record.feature_names
-            )
-            return float(geometry.mean(sample).variance)
+            return float(geometry.mean(geometry.sample(rows)).variance)
 
-    def _learner(self, chart: Any, rows: np.ndarray) -> Learner | None:
-        """Return how the fitted map is learnt again, as :meth:`Geometry.learner` does."""
-        return self._record.geometry.learner(chart, rows)
 
-    def _geometry_of(self, X: Any, sample_weight: Any) -> Geometry:
-        """Return the geometry that a fit to ``X`` would have, and leave this adapter as it is."""
-        is_weighted = has_fit_parameter(self, "sample_weight")
-        options = {"sample_weight": sample_weight} if is_weighted else {}
-        return clone(self).fit(X, **options)._record.geometry
+def _check_chart(chart: Map, rows: np.ndarray) -> None:
+    """Refuse a new kind's map if it misses the sphere, or cannot be undone, on these rows."""
+    name, points = type(chart).__name__, chart.forward(rows)
+    if points.shape != (len(rows), chart.n_outputs) or not np.allclose(backend.norms(points), 1):
+        raise ValueError(
+            f"{name}.forward must return unit vectors of {chart.n_outputs} columns. Divide each by "
+            "its length, and have accepts refuse the rows that have no image."
+        )
+    if not np.allclose(chart.forward(chart.inverse(points)), points, atol=STORED_TOLERANCE):
+        raise ValueError(f"{name}.inverse must return rows that forward takes to the same points.")

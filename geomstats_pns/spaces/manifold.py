@@ -3,7 +3,7 @@
 import copy
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
@@ -11,15 +11,11 @@ from geomstats.geometry.manifold import Manifold
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.core.geometry import Geometry, Sample
-from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
-from geomstats_pns.geometry.tangent_frames import FrameMap, TangentSpace
-from geomstats_pns.spaces.manifold_mean import manifold_mean
-from geomstats_pns.validation import (
-    as_rows,
-    as_samples,
-    check_finite,
-    check_memory,
-)
+from geomstats_pns.fitting.manifold_mean import manifold_mean
+from geomstats_pns.fitting.mean import MEAN_MAX_ITER, MEAN_TOL, Mean
+from geomstats_pns.geometry.maps import Map
+from geomstats_pns.geometry.tangent_frames import MetricFrame, TangentSpace
+from geomstats_pns.validation import as_points, check_finite, check_memory
 
 # Points that miss the space by no more than this count as rounded.
 _ROUNDED = 1e-3
@@ -33,6 +29,7 @@ class AnyManifold(Geometry):
     """Points of a geomstats manifold with a Riemannian metric, in the manifold's own shape."""
 
     space: Manifold
+    runs_metric: ClassVar[bool] = True
 
     @classmethod
     def of(cls, space: Manifold) -> "AnyManifold":
@@ -59,17 +56,10 @@ class AnyManifold(Geometry):
         """The manifold itself."""
         return self.space
 
-    def read(self, X: Any, min_rows: int = 1) -> Array:
+    def read(self, X: Any) -> Array:
         """Return points, which may come flat or in their shape, as flat rows."""
-        points = as_samples(X)
-        if tuple(points.shape[1:]) not in (self.shape, (self.width,)):
-            raise ValueError(
-                f"X has shape {tuple(points.shape)}, but points of this "
-                f"{type(self.space).__name__} have shape {self.shape}. Stack them along the first "
-                "axis, as X[None] does for one point, or pass the space that they belong to."
-            )
-        rows = points.reshape((points.shape[0], self.width)) if points.ndim > 2 else points
-        return as_rows(rows, min_rows=min_rows, lazy=True)
+        remedy = "Or pass the space that they belong to."
+        return as_points(X, self.shape, type(self.space).__name__, remedy)
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that are off the manifold, and put rounded ones back on it."""
@@ -99,7 +89,7 @@ class AnyManifold(Geometry):
         return block + backend.like(shifts, block)
 
     @property
-    def has_projection(self) -> bool:
+    def has_nearest(self) -> bool:
         """Whether geomstats can take any array of the right shape to a point."""
         return self.space.intrinsic or type(self.space).projection is not Manifold.projection
 
@@ -108,7 +98,7 @@ class AnyManifold(Geometry):
 
         Some spaces, such as the hyperboloid, have a ``projection`` that throws a near point far.
         """
-        if not self.has_projection:
+        if not self.has_nearest:
             return rows
         points = self._as_points(backend.to_backend(rows))
         regular = self.space.regularize(points)
@@ -119,7 +109,7 @@ class AnyManifold(Geometry):
         is_better = is_point & (near > 0) & (near < far)
         return np.where(is_better[:, None], regular, projected)
 
-    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
+    def mean(self, sample: Sample, tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
         """Return the Fréchet mean."""
         rows = backend.to_backend(backend.to_host(sample.rows))
         weights = np.ones(len(rows)) if sample.weights is None else sample.weights
@@ -127,9 +117,9 @@ class AnyManifold(Geometry):
         shares = backend.to_backend(weights[counted] / weights.sum())
         return manifold_mean(self.space, rows[counted], shares, tol, max_iter)
 
-    def chart(
+    def tangent_frame(
         self, rows: Array, base_point: np.ndarray, n_axes: int = 1
-    ) -> tuple[FrameMap, np.ndarray]:
+    ) -> tuple[MetricFrame, np.ndarray]:
         """Return ``n_axes`` or more tangent axes that span the rows, and the rows' coordinates.
 
         With fewer rows than dimensions, this is far cheaper than :meth:`log`.
@@ -146,7 +136,7 @@ class AnyManifold(Geometry):
             coordinates[:, : self.dim],
         )
         padding = (0, 0), (0, len(frame) - coordinates.shape[1])
-        return FrameMap(self.space, base_point, frame), np.pad(coordinates, padding)
+        return MetricFrame(frame, self.space, base_point), np.pad(coordinates, padding)
 
     def _check_tangents(self, tangent: TangentSpace, logs: Array, coordinates: np.ndarray) -> None:
         """Refuse a space whose own logarithms do not fit in what it calls its tangent space."""
@@ -166,13 +156,9 @@ class AnyManifold(Geometry):
                 "diagonal, and use SPDMatrices with SPDBuresWassersteinMetric."
             )
 
-    def log(self, rows: Array, base_point: np.ndarray) -> Array:
-        """Return the logarithms along ``dim`` axes that depend on the base point alone."""
-        return _whole_chart(self, base_point.tobytes()).forward(rows)
-
-    def exp(self, vectors: Array, base_point: np.ndarray) -> Array:
-        """Return the points that vectors along those axes lead to."""
-        return _whole_chart(self, base_point.tobytes()).inverse(vectors)
+    def log_map(self, base_point: np.ndarray) -> Map:
+        """Return the map to logarithms along ``dim`` axes that depend on the base point alone."""
+        return _whole_chart(self, base_point.tobytes())
 
     def distance(self, rows_a: Array, rows_b: Array) -> Array:
         """Return the length of the logarithm, since ``metric.dist`` can lose digits near zero."""
@@ -180,9 +166,13 @@ class AnyManifold(Geometry):
         points, others = (self._as_points(backend.like(x, reference)) for x in (rows_a, rows_b))
         others, metric = others[0] if len(others) == 1 else others, self.space.metric
         logs = metric.log(points, others).reshape(points.shape)
-        return backend.like(
-            abs(metric.inner_product(logs, logs, others)).reshape(-1) ** 0.5, rows_a
-        )
+        lengths = abs(metric.inner_product(logs, logs, others)) ** 0.5
+        return backend.like(lengths.reshape(rows_a.shape[:-1]), rows_a)
+
+    def quick_distance(self, rows_a: Array, rows_b: Array) -> Array:
+        """Return the metric's own distance."""
+        pair = (self._as_points(backend.to_backend(each)) for each in (rows_a, rows_b))
+        return self.space.metric.dist(*pair).reshape(-1)
 
     def _as_points(self, rows: Array) -> Array:
         return rows.reshape((-1, *self.shape))
@@ -210,9 +200,9 @@ def _why_not(space: Manifold, point: np.ndarray) -> str:
     )
 
 
-@lru_cache(maxsize=1)
-def _whole_chart(geometry: AnyManifold, base_bytes: bytes) -> FrameMap:
+@lru_cache(maxsize=8)
+def _whole_chart(geometry: AnyManifold, base_bytes: bytes) -> MetricFrame:
     base_point = np.frombuffer(base_bytes).copy()
     tangent = TangentSpace.at(geometry.space, base_point)
     frame = tangent.completed(np.empty((0, geometry.width)), geometry.dim)
-    return FrameMap(geometry.space, base_point, frame)
+    return MetricFrame(frame, geometry.space, base_point)

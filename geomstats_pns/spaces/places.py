@@ -2,25 +2,90 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.core.record import Record
+from geomstats_pns.core.geometry import Geometry
 from geomstats_pns.fitting.directions import split
 from geomstats_pns.fitting.rows import Block
-from geomstats_pns.geometry.places import LatLonMap
-from geomstats_pns.spaces import units
+from geomstats_pns.geometry import graph, sphere
+from geomstats_pns.geometry.graph import Value
+from geomstats_pns.geometry.maps import Map
+from geomstats_pns.geometry.sphere import to_range
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.headers import latitude_column, latitude_column_if_named
+from geomstats_pns.spaces.angles import (
+    MOST_RADIANS,
+    PERIODS,
+    extremes,
+    latitude_column,
+    latitude_column_if_named,
+    period_of,
+    range_middles,
+)
 from geomstats_pns.spaces.sphere import MappedSphere
 from geomstats_pns.validation import as_rows, check_choice, check_finite, column_names, warn
 
 _ORDERS = ("latlon", "lonlat")
 # A right angle in radians, rounded to three decimals, is this far past the pole.
-_ROUNDING = 5e-4
+_PAST_POLE = 5e-4
+
+
+@dataclass(frozen=True, eq=False)
+class LatLonMap(Map):
+    """Send a place to ``(cos lat cos lon, cos lat sin lon, sin lat)``.
+
+    Attributes
+    ----------
+    period : float
+        A full turn in the unit of the coordinates: 360 or 2 pi.
+    latitude_column : int
+        0 or 1. The longitude is in the other column.
+    middle : float
+        The inverse returns longitudes within half a turn of this.
+    """
+
+    period: float
+    latitude_column: int
+    middle: float
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The widths of a place and of a point."""
+        return 2, 3
+
+    def forward(self, places: Array, /) -> Array:
+        """Return the unit vectors of places."""
+        radians, column = places * (math.tau / self.period), self.latitude_column
+        return sphere.from_lat_lon(radians[..., column], radians[..., 1 - column])
+
+    def inverse(self, points: Array, /) -> Array:
+        """Return the places of points, which need not have unit length."""
+        north, east = sphere.to_lat_lon(points)
+        latitude = north * (self.period / math.tau)
+        longitude = to_range(east, self.period, self.middle)
+        columns = [longitude, latitude] if self.latitude_column else [latitude, longitude]
+        return backend.namespace(points).stack(columns, -1)
+
+    def is_valid(self) -> bool:
+        """Tell whether the unit and the column are known ones."""
+        return self.period in PERIODS.values() and self.latitude_column in (0, 1)
+
+    def onnx_forward(self, places: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        radians = graph.transpose(places) * (math.tau / self.period)
+        column = self.latitude_column
+        return graph.from_geographic(radians.take([1 - column], 0), radians.take([column], 0))
+
+    def onnx_inverse(self, points: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        angles = graph.polar_angles(graph.transpose(points))
+        longitude = graph.to_range(angles[:1], self.period, self.middle)
+        latitude = (math.pi / 2 - angles[1:]) * (self.period / math.tau)
+        columns = [longitude, latitude] if self.latitude_column else [latitude, longitude]
+        return graph.transpose(graph.concatenate(columns, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +93,22 @@ class Places(MappedSphere):
     """Latitudes and longitudes, measured along great circles."""
 
     chart: LatLonMap
+    view: ClassVar[str] = "map"
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that are not places."""
         _survey(block, first_row, self.chart.period, self.chart.latitude_column)
         return block
+
+    @property
+    def globe(self) -> Map:
+        """The chart."""
+        return self.chart
+
+    @property
+    def angle_ranges(self) -> tuple[float, np.ndarray]:
+        """A full turn, and the middle of the longitudes."""
+        return self.chart.period, np.array([self.chart.middle])
 
 
 class LatLonToSphere(Adapter):
@@ -63,6 +139,9 @@ class LatLonToSphere(Adapter):
     array([[270.,  45.]])
     """
 
+    # A pipeline that routes weights need not be told that this step ignores them.
+    __metadata_request__fit: ClassVar = {"sample_weight": False}
+
     def __init__(
         self, unit: str | None = None, *, order: str | None = None, range_start: float | None = None
     ) -> None:
@@ -70,21 +149,9 @@ class LatLonToSphere(Adapter):
         self.order = order
         self.range_start = range_start
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the places, and record how they are written.
-
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, 2]
-            Latitude and longitude.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self : LatLonToSphere
-        """
-        period = units.period_of(self.unit, "degrees")
+    def read(self, X: Any, sample_weight: Any = None) -> tuple[Geometry, Array]:
+        """Check the places, and return their geometry and their rows."""
+        period = period_of(self.unit, "degrees")
         check_choice("order", self.order, (None, *_ORDERS))
         names = column_names(X)
         if self.order or names is None:
@@ -98,17 +165,16 @@ class LatLonToSphere(Adapter):
             )
         bounds = np.concatenate(list(split(places).each(_survey_block, period, column)))
         latitudes, longitudes = bounds[:, column], bounds[:, [1 - column]]
-        (middle,) = units.range_middles(
+        (middle,) = range_middles(
             longitudes.min(axis=0), longitudes.max(axis=0), period, self.range_start
         )
-        could_be_radians = abs(latitudes).max() <= math.pi / 2 + _ROUNDING
-        if self.unit is None and could_be_radians and abs(longitudes).max() <= units.MOST_RADIANS:
+        could_be_radians = abs(latitudes).max() <= math.pi / 2 + _PAST_POLE
+        if self.unit is None and could_be_radians and abs(longitudes).max() <= MOST_RADIANS:
             warn(
                 "These places are read as degrees, but all are small enough to be radians. "
                 'Set unit="radians" or unit="degrees".'
             )
-        chart = LatLonMap(period, column, float(middle))
-        return self._commit(X, Record(Places(chart), (chart,)))
+        return Places(LatLonMap(period, column, float(middle))), places
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return ``x``, ``y`` and ``z``. Any ``input_features`` must be those seen in ``fit``."""
@@ -116,7 +182,7 @@ class LatLonToSphere(Adapter):
         return np.array(["x", "y", "z"], dtype=object)
 
     def _read_new(self, X: Any, *, need_names: bool = True) -> Array:
-        chart: Any = self._record.maps[0]
+        chart = self._record.part(LatLonMap)
         # A fit without names has none to compare these with.
         if self.order is None and not hasattr(self, "feature_names_in_"):
             names = column_names(X)
@@ -137,8 +203,8 @@ def _survey(block: Array, first_row: int, period: float, column: int) -> np.ndar
     if not len(block):
         return np.empty((0, 2))
     # Tracks may run on past one turn, but hardly past two; codes such as -999 do.
-    limits = np.roll([period / 4 + _ROUNDING, 2 * period], column)
-    bounds = units.extremes(block)
+    limits = np.roll([period / 4 + _PAST_POLE, 2 * period], column)
+    bounds = extremes(block)
     if (abs(bounds) <= limits).all():
         return bounds
     check_finite(block, first_row)
@@ -148,7 +214,7 @@ def _survey(block: Array, first_row: int, period: float, column: int) -> np.ndar
     found += f" of {places[row, culprit]:g}, past {round(limits[culprit], 2):g}."
     if (abs(bounds) <= limits[::-1]).all():
         remedy = f'Are the columns swapped? Then set order="{_ORDERS[1 - column]}".'
-    elif period != units.PERIODS["degrees"]:
+    elif period != PERIODS["degrees"]:
         remedy = 'If these are degrees, set unit="degrees".'
     else:
         remedy = (

@@ -1,31 +1,104 @@
-"""The geometry of a product of spheres, shapes and numbers."""
+"""The geometry of a product, whose factors are ordinary geometries, and that of single numbers."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, ClassVar
 
 import numpy as np
-from scipy import linalg
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.core.geometry import Geometry, Sample
-from geomstats_pns.fitting.mean import MAX_ITER, TOL, Mean
-from geomstats_pns.geometry.tangent_frames import FrameMap
-from geomstats_pns.spaces.factors import Factors, ShapeFactors
-from geomstats_pns.validation import as_rows, as_samples, check_finite
+from geomstats_pns.core.geometry import Copies, Geometry, Sample
+from geomstats_pns.fitting.mean import MEAN_MAX_ITER, MEAN_TOL, Mean
+from geomstats_pns.geometry.linear import NumberMap
+from geomstats_pns.geometry.maps import Map
+from geomstats_pns.geometry.product import ProductMap, counts_up
+from geomstats_pns.validation import as_points, check_finite
 
-# A direction with a smaller share of the largest spread is rounding, and need not be tangent.
-_LEAST_SPREAD = 1e-9
+
+@dataclass(frozen=True, eq=False)
+class Numbers(Geometry):
+    """A single number: a positive one, which is measured by its logarithm, or any."""
+
+    are_positive: bool
+    shape: ClassVar[tuple[int, ...]] = (1,)
+    dim: ClassVar[int] = 1
+    is_euclidean: ClassVar[bool] = True
+
+    @property
+    def view(self) -> str:
+        """Changes of a positive number are shown as ratios."""
+        return "ratios" if self.are_positive else "numbers"
+
+    @property
+    def has_nearest(self) -> bool:
+        """No positive number is nearest to a negative one."""
+        return not self.are_positive
+
+    def check_copies(self, points: Array, first_row: int, columns: np.ndarray) -> None:
+        """Refuse a number that should be positive and is not."""
+        if self.are_positive and not (points > 0).all():
+            row, factor, _ = np.argwhere(backend.to_host(points <= 0))[0]
+            raise ValueError(
+                f"In row {first_row + row} of X, entry {columns[factor, 0]} is "
+                f"{float(points[row, factor, 0]):g}, but it belongs to PositiveReals. Drop that "
+                "row, or make this factor Euclidean(1)."
+            )
+
+    def mean(self, sample: Sample, tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
+        """Return the mean of one copy."""
+        return self.means(sample.rows[:, None], sample.weights).only()
+
+    def means(self, points: Array, weights: np.ndarray | None) -> Mean:
+        """Return the averages; of positive numbers, the geometric ones."""
+        chart = NumberMap(1, self.are_positive)
+        values = backend.to_host(chart.forward(points))
+        means = np.average(values, 0, weights)
+        variances = np.average((values - means)[..., 0] ** 2, 0, weights)
+        is_done = np.ones(len(means), dtype=bool)
+        return Mean(chart.inverse(means), variances, is_done, is_done.astype(int), is_done)
+
+    def log_map(self, base_point: np.ndarray) -> Map:
+        """Return the map to the differences of the coordinates, for any count of numbers."""
+        chart = NumberMap(len(base_point), self.are_positive)
+        return replace(chart, origin=chart.forward(base_point))
+
+    def log_maps(self, base_points: np.ndarray) -> list[Map]:
+        """Return one map for all the numbers."""
+        return [self.log_map(base_points.ravel())]
+
+    def distance(self, rows_a: Array, rows_b: Array) -> Array:
+        """Return the size of the difference of the coordinates."""
+        chart = NumberMap(1, self.are_positive)
+        return abs(chart.forward(rows_a) - chart.forward(rows_b))[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
 class Product(Geometry):
     """Points of several factors, joined in a row. Their weighted distances add in squares."""
 
-    stacks: tuple[Factors, ...]
+    stacks: tuple[Copies, ...]
     point_shape: tuple[int, ...]
+    view: ClassVar[str] = "factors"
+
+    @classmethod
+    def of(cls, factors: list[tuple[Geometry, float]], shape: tuple[int, ...] | None) -> "Product":
+        """Join weighted geometries, in the order of their columns. Like ones form a stack."""
+        kinds: dict[Any, list[int]] = {}
+        names = {id(geometry): geometry for geometry, _ in factors}
+        # geomstats' metrics take one batch axis, which the rows need.
+        keys = {key: repr(each) for key, each in names.items() if not each.runs_metric}
+        for index, (geometry, _) in enumerate(factors):
+            kinds.setdefault(keys.get(id(geometry), index), []).append(index)
+        starts = np.cumsum([0, *(geometry.width for geometry, _ in factors)])
+        weights, stacks = np.array([weight for _, weight in factors]), []
+        for indices in kinds.values():
+            geometry = factors[indices[0]][0]
+            columns = starts[indices, None] + np.arange(geometry.width)
+            stacks.append(Copies(geometry, columns, weights[indices]))
+        return cls(tuple(stacks), tuple(map(int, shape or starts[-1:])))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -33,113 +106,95 @@ class Product(Geometry):
         return self.point_shape
 
     @property
-    def dim(self) -> int:
-        """The sum of the factors' dimensions."""
-        return sum(len(stack.columns) * stack.dim for stack in self.stacks)
+    def factors(self) -> tuple[Copies, ...]:
+        """The stacks."""
+        return self.stacks
 
     @property
-    def has_shapes(self) -> bool:
-        """Whether any factor is a shape."""
-        return any(isinstance(stack, ShapeFactors) for stack in self.stacks)
+    def dim(self) -> int:
+        """The sum of the factors' dimensions."""
+        return sum(len(stack.columns) * stack.geometry.dim for stack in self.stacks)
+
+    @property
+    def runs_metric(self) -> bool:
+        """Whether any factor does."""
+        return any(stack.geometry.runs_metric for stack in self.stacks)
+
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether every factor is."""
+        return all(stack.geometry.is_euclidean for stack in self.stacks)
+
+    @property
+    def has_nearest(self) -> bool:
+        """Whether every factor can measure a mixture as it is."""
+        return not self.runs_metric and all(stack.geometry.has_nearest for stack in self.stacks)
 
     @cached_property
-    def columns(self) -> np.ndarray:
-        """The columns of the first stack, then those of the second, and so on."""
+    def _columns(self) -> np.ndarray:
         return np.concatenate([stack.columns.ravel() for stack in self.stacks])
 
-    @cached_property
-    def places(self) -> np.ndarray:
-        """Where each column stands in ``columns``."""
-        return np.argsort(self.columns)
+    def is_valid(self) -> bool:
+        """Tell whether each column belongs to one factor."""
+        return counts_up(np.sort(self._columns), self.width)
 
-    def read(self, X: Any, min_rows: int = 1) -> Array:
+    def read(self, X: Any) -> Array:
         """Return points, in their own shape or flat, as flat rows."""
-        array = as_samples(X)
-        if tuple(array.shape[1:]) not in (self.shape, (self.width,)):
-            raise ValueError(
-                f"X has shape {tuple(array.shape)}, but a point of this product has shape "
-                f"{self.shape}. Stack such points along the first axis. For a list of spaces, "
-                "flatten the points of each, and join them with np.hstack."
-            )
-        return as_rows(array.reshape((array.shape[0], self.width)), min_rows=min_rows, lazy=True)
+        remedy = "For a list of spaces, flatten the points of each, and join them with np.hstack."
+        return as_points(X, self.shape, "product", remedy)
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that are not points of every factor."""
         check_finite(block, first_row)
         for stack in self.stacks:
-            stack.check(stack.points(backend.without_gradient(block)), first_row)
+            points = stack.points(backend.without_gradient(block))
+            stack.geometry.check_copies(points, first_row, stack.columns)
         return block
 
-    def mean(self, sample: Sample, tol: float = TOL, max_iter: int = MAX_ITER) -> Mean:
+    def name_slips(self, rows: Array, weights: np.ndarray | None) -> None:
+        """Warn of the slips in each factor of a kind that has any."""
+        for stack in self.stacks:
+            if type(stack.geometry).name_slips is not Geometry.name_slips:
+                for columns in stack.columns:
+                    stack.geometry.name_slips(rows[:, columns], weights)
+
+    def mean(self, sample: Sample, tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
         """Return the point that joins the factors' own Fréchet means."""
-        means = [stack.means(stack.points(sample.rows), sample.weights) for stack in self.stacks]
-        pairs = zip(self.stacks, means, strict=True)
-        return Mean(
-            self._joined(mean.point for mean in means),
-            float(sum(stack.weights**2 @ mean.variance for stack, mean in pairs)),
-            all(mean.is_unique.all() for mean in means),
-            int(max(mean.n_iter.max() for mean in means)),
-            all(mean.converged.all() for mean in means),
-        )
+        point, variance, means = np.empty(self.width), 0.0, []
+        for stack in self.stacks:
+            means.append(stack.geometry.means(stack.points(sample.rows), sample.weights))
+            point[stack.columns] = means[-1].point
+            variance += float(stack.weights**2 @ means[-1].variance)
+        is_unique = all(mean.is_unique.all() for mean in means)
+        n_iter = int(max(mean.n_iter.max() for mean in means))
+        return Mean(point, variance, is_unique, n_iter, all(mean.converged.all() for mean in means))
 
-    def log(self, rows: Array, base_point: np.ndarray) -> Array:
-        """Return the factors' weighted logarithms, each in the columns of its factor."""
-        base_point = backend.like(base_point, rows)
-        return self._joined(
-            stack.log(stack.points(rows), stack.points(base_point))
-            * backend.like(stack.weights[:, None], rows)
-            for stack in self.stacks
-        )
-
-    def exp(self, vectors: Array, base_point: np.ndarray) -> Array:
-        """Return the rows that have these weighted logarithms."""
-        base_point = backend.like(base_point, vectors)
-        return self._joined(
-            stack.exp(
-                stack.points(vectors) / backend.like(stack.weights[:, None], vectors),
-                stack.points(base_point),
-            )
-            for stack in self.stacks
-        )
+    def log_map(self, base_point: np.ndarray) -> Map:
+        """Return the map to the factors' weighted logarithms, in the order of the factors."""
+        parts = [stack.geometry.log_maps(stack.points(base_point)) for stack in self.stacks]
+        starts = _for_each_output([stack.columns[:, 0] for stack in self.stacks], parts)
+        order = np.argsort(starts, kind="stable")
+        return replace(side_by_side(self.stacks, parts), order=order, back=np.argsort(order))
 
     def distance(self, rows_a: Array, rows_b: Array) -> Array:
         """Return the length of the factors' weighted distances."""
         found = [
-            stack.distances(stack.points(rows_a), stack.points(rows_b))
+            stack.geometry.distance(stack.points(rows_a), stack.points(rows_b))
             * backend.like(stack.weights, rows_a)
             for stack in self.stacks
         ]
         return backend.norms(backend.namespace(rows_a).concatenate(found, -1))
 
-    def chart(
-        self, rows: Array, base_point: np.ndarray, n_axes: int = 1
-    ) -> tuple["ProductFrame", np.ndarray]:
-        """Return ``n_axes`` or more tangent axes that span the rows, and the rows' coordinates."""
-        logs = self.log(backend.to_host(rows), base_point)
-        frame = linalg.orth(logs.T, _LEAST_SPREAD).T[: self.dim]
-        if (n_missing := n_axes - len(frame)) > 0:
-            # The logarithms of any other points supply the missing directions.
-            steps = np.random.default_rng(0).uniform(0, 0.1, (n_missing, self.width))
-            others = self.log(base_point + steps, base_point)
-            frame = np.linalg.qr(np.vstack([frame, others]).T)[0].T
-        return ProductFrame(self, base_point, frame), logs @ frame.T
 
-    def _joined(self, stacked: Iterable[Array]) -> Array:
-        """Return flat rows from the points of each stack."""
-        parts = [each.reshape((*each.shape[:-2], -1)) for each in stacked]
-        return backend.namespace(parts[0]).concatenate(parts, -1)[..., self.places]
+def side_by_side(stacks: Sequence[Copies], parts: list[list[Map]]) -> ProductMap:
+    """Join the maps of each stack's copies, and weight what they return."""
+    columns = np.concatenate([stack.columns.ravel() for stack in stacks])
+    weights = _for_each_output([stack.weights for stack in stacks], parts)
+    return ProductMap(tuple(chain(*parts)), columns, np.argsort(columns), weights)
 
 
-@dataclass(frozen=True, eq=False)
-class ProductFrame(FrameMap):
-    """A :class:`FrameMap` whose ``space`` is a product of ours, which a file can hold."""
-
-    space: Product
-
-    def forward(self, rows: Array, /) -> Array:
-        """Return the coordinates of flat points."""
-        return self.space.log(rows, self.base_point) @ backend.like(self.frame, rows).T
-
-    def inverse(self, coordinates: Array, /) -> Array:
-        """Return the flat points that have these coordinates."""
-        return self.space.exp(coordinates @ backend.like(self.frame, coordinates), self.base_point)
+def _for_each_output(values: list[np.ndarray], parts: list[list[Map]]) -> np.ndarray:
+    """Repeat each copy's value as often as it has outputs."""
+    counts = (sum(each.n_outputs for each in maps) for maps in parts)
+    pairs = zip(values, counts, strict=True)
+    return np.concatenate([each.repeat(count // len(each)) for each, count in pairs])

@@ -1,42 +1,158 @@
-"""Rotations in three dimensions to the sphere and back."""
+"""Rotations in three dimensions as unit quaternions ``(x, y, z, w)``, which are axes."""
 
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.core.record import Record
-from geomstats_pns.geometry.axes import AxisMap
-from geomstats_pns.geometry.quaternions import (
-    IDENTITY,
-    QuaternionMap,
-    RotationMatrixMap,
-    RotationVectorMap,
-)
+from geomstats_pns.core.geometry import Geometry
+from geomstats_pns.geometry import graph, sphere
+from geomstats_pns.geometry.graph import Value
+from geomstats_pns.geometry.sphere import turn_toward
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.axes import Axes
+from geomstats_pns.spaces.axes import Axes, AxisMap, turned_nodes
 from geomstats_pns.validation import (
     UNIT_TOLERANCE,
     as_rows,
     as_samples,
     check_choice,
     check_finite,
-    check_ids,
-    check_weights,
     column_names,
     words_of,
 )
 
+IDENTITY = np.array([0.0, 0, 0, 1])
+"""The quaternion that rotates nothing."""
 _MATRIX_SHAPES = [(3, 3), (9,)]
+
+_FIRSTS, _SECONDS = np.divmod(np.arange(16), 4)
 _FORMS = "SciPy's Rotation converts between matrices, quaternions, vectors and Euler angles."
 _SCALAR_NAMES = {"w", "qw"}
 # Rounding each entry of a rotation matrix to two decimals moves it by at most half of this.
 _MATRIX_TOLERANCE = 0.03
+
+
+def _quadratic_forms() -> np.ndarray:
+    """Return each entry of ``R = (w^2 - v.v) I + 2 v v' + 2 w [v]x`` as a form in ``(v, w)``."""
+    eye, forms = np.eye(3), np.zeros((3, 3, 4, 4))
+    outer = np.einsum("ai,bj->abij", eye, eye)
+    forms[..., :3, :3] = outer + outer.swapaxes(2, 3)
+    forms += np.multiply.outer(eye, np.diag([-1, -1, -1, 1]))
+    forms[..., :3, 3] = forms[..., 3, :3] = np.cross(eye, eye[:, None])
+    return forms.reshape(9, 16)
+
+
+FORMS = _quadratic_forms()
+"""With all flat, ``R = FORMS @ q q'``, and ``4 q q' = R @ FORMS + I``."""
+
+
+@dataclass(frozen=True, eq=False)
+class QuaternionMap(AxisMap):
+    """Rotations given as quaternions, whose scalar part comes first or last."""
+
+    scalar_first: bool
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The widths of a quaternion and of a point."""
+        return 4, 4
+
+    def unturned(self, rows: Array) -> Array:
+        """Return unit quaternions with the scalar last."""
+        return sphere.normalize(rows[..., [1, 2, 3, 0]] if self.scalar_first else rows)
+
+    def inverse(self, points: Array, /) -> Array:
+        """Return unit quaternions in the order of the input."""
+        return sphere.normalize(points[..., [3, 0, 1, 2]] if self.scalar_first else points)
+
+    def onnx_forward(self, rows: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        return turned_nodes(rows.take([1, 2, 3, 0]) if self.scalar_first else rows, self.side)
+
+    def onnx_inverse(self, points: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        return graph.normalize(points.take([3, 0, 1, 2]) if self.scalar_first else points, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class RotationMatrixMap(AxisMap):
+    """Rotations given as flat matrices, row after row."""
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The widths of a flat matrix and of a point."""
+        return 9, 4
+
+    def unturned(self, rows: Array) -> Array:
+        """Return a quaternion of each matrix."""
+        outer = rows @ backend.like(FORMS, rows) + backend.like(np.eye(4).ravel(), rows)
+        # Every row of 4 q q' is a multiple of q, and the longest has the largest diagonal entry.
+        is_longest = outer[..., ::5].argmax(-1)[..., None] + 1 == backend.count_to(4, rows)
+        outer = outer.reshape((*rows.shape[:-1], 4, 4))
+        longest = backend.like(is_longest, rows)[..., None, :] @ outer
+        # One more product takes a rounded matrix to its nearest rotation.
+        return sphere.normalize((longest @ outer)[..., 0, :])
+
+    def inverse(self, points: Array, /) -> Array:
+        """Return flat rotation matrices."""
+        unit = sphere.normalize(points)
+        outer = (unit[..., None] * unit[..., None, :]).reshape((*points.shape[:-1], 16))
+        return outer @ backend.like(FORMS.T, points)
+
+    def onnx_forward(self, rows: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        outer = rows @ FORMS + np.eye(4).ravel()
+        # Runtimes have ArgMax in float32, which is enough to pick a long row.
+        longest = outer.take([0, 5, 10, 15]).cast(np.float32).apply("ArgMax", axis=1).cast()
+        is_longest = (graph.absolute(longest - np.arange(4)) < 0.5).cast()
+        return turned_nodes(_times(outer, _times(outer, is_longest)), self.side)
+
+    def onnx_inverse(self, points: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        unit = graph.normalize(points, 4)
+        return (unit.take(_FIRSTS) * unit.take(_SECONDS)) @ FORMS.T
+
+
+def _times(outer: Value, vectors: Value) -> Value:
+    """Multiply each flat 4 x 4 matrix by its vector."""
+    return (outer * vectors.take(_SECONDS)) @ np.eye(4)[_FIRSTS]
+
+
+@dataclass(frozen=True, eq=False)
+class RotationVectorMap(AxisMap):
+    """Rotations given as their axis times their angle in radians."""
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The widths of a rotation vector and of a point."""
+        return 3, 4
+
+    def unturned(self, rows: Array) -> Array:
+        """Return a quaternion of each vector."""
+        halves = rows @ backend.like(np.eye(3, 4) / 2, rows)
+        return sphere.exp(halves, backend.like(IDENTITY, rows))
+
+    def inverse(self, points: Array, /) -> Array:
+        """Return rotation vectors, no longer than pi."""
+        identity = backend.like(IDENTITY, points)
+        return 2 * sphere.log(turn_toward(sphere.normalize(points), identity), identity)[..., :3]
+
+    def onnx_forward(self, rows: Value, /) -> Value:
+        """Add the nodes of ``forward``."""
+        angle = graph.norms(rows)
+        parts = [rows * (graph.sin(angle / 2) / angle), graph.cos(angle / 2)]
+        return turned_nodes(graph.concatenate(parts), self.side)
+
+    def onnx_inverse(self, points: Value, /) -> Value:
+        """Add the nodes of ``inverse``."""
+        unit = turned_nodes(points, IDENTITY)
+        sine = graph.norms(unit[:, :3])
+        return unit[:, :3] * (2 * graph.arctan2(sine, unit[:, 3:]) / sine)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +164,8 @@ class Rotations(Axes):
 
     point_shape: tuple[int, ...]
 
-    sphere_radius: ClassVar[float] = 2.0
+    sphere_radius: ClassVar[int] = 2
+    view: ClassVar[str] = ""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -62,7 +179,7 @@ class Rotations(Axes):
             return super().manifold
         return rotation_group(self.shape)
 
-    def read(self, X: Any, min_rows: int = 1) -> Array:
+    def read(self, X: Any) -> Array:
         """Return rotations as flat rows."""
         array = as_samples(X)
         given = tuple(array.shape)
@@ -71,7 +188,7 @@ class Rotations(Axes):
             raise ValueError(
                 f"X has shape {given}, but each of these rotations has shape {self.shape}. {remedy}"
             )
-        return as_rows(array.reshape((given[0], self.width)), min_rows=min_rows, lazy=True)
+        return as_rows(array.reshape((given[0], self.width)), lazy=True)
 
     def check(self, block: Array, first_row: int, names: Any = None) -> Array:
         """Refuse rows that are no rotations, but for rounding."""
@@ -140,23 +257,17 @@ def is_rotation_group(space: Any) -> bool:
     return type(getattr(space, "metric", group.metric)) is type(group.metric)
 
 
-def rotations_of(
-    X: Any, shape: tuple[int, ...], scalar_first: bool = False, sample_weight: Any = None
-) -> Rotations:
-    """Return the geometry for training rotations that each have this shape."""
-    chart: AxisMap = RotationMatrixMap(IDENTITY)
-    if shape == (3,):
-        chart = RotationVectorMap(IDENTITY)
-    elif shape == (4,):
-        chart = QuaternionMap(IDENTITY, scalar_first)
-    geometry = Rotations(chart, shape)
-    rows = geometry.read(X)
-    return geometry.sided_for(rows, check_weights(sample_weight, rows.shape[0]))
+def rotations_of(shape: tuple[int, ...], scalar_first: bool = False) -> Rotations:
+    """Return the geometry of rotations that each have this shape."""
+    if shape == (4,):
+        return Rotations(QuaternionMap(IDENTITY, scalar_first), shape)
+    return Rotations((RotationVectorMap if shape == (3,) else RotationMatrixMap)(IDENTITY), shape)
 
 
 class RotationToSphere(Adapter):
     """Turns rotations in three dimensions into unit quaternions ``(x, y, z, w)`` on one side.
 
+    It takes matrices, which may be flat rows of nine, unit quaternions, or SciPy's ``Rotation``.
     ``q`` and ``-q`` are the same rotation, so no result depends on the sign of any row. The inverse
     returns rotations in the form seen in ``fit``. :meth:`distance` is the angle, in radians, of the
     rotation that takes one to another: twice the angle between their quaternions.
@@ -185,23 +296,8 @@ class RotationToSphere(Adapter):
         self.scalar_first = scalar_first
         self.rotvec = rotvec
 
-    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None) -> Self:
-        """Check the rotations, and choose the side that their quaternions are turned to.
-
-        Parameters
-        ----------
-        X : array-like, shape=[n_samples, 3, 3] or [n_samples, 4]
-            Rotation matrices, which may also be flat rows of nine, or unit quaternions. SciPy's
-            ``Rotation`` is read as matrices.
-        y : None
-            Ignored.
-        sample_weight : array-like, shape=[n_samples], optional
-            Non-negative, on any scale. Zero leaves a row out.
-
-        Returns
-        -------
-        self : RotationToSphere
-        """
+    def read(self, X: Any, sample_weight: Any = None) -> tuple[Geometry, Array]:
+        """Return the geometry of rotations, and their flat rows."""
         check_choice("scalar_first", self.scalar_first, (False, True))
         check_choice("rotvec", self.rotvec, (False, True))
         array = as_samples(X)
@@ -214,9 +310,8 @@ class RotationToSphere(Adapter):
             )
         if shape == (4,):
             _check_scalar_place(column_names(X) or [], self.scalar_first)
-        check_ids(X, sample_weight=sample_weight)
-        geometry = rotations_of(array, shape, bool(self.scalar_first), sample_weight)
-        return self._commit(X, Record(geometry, (geometry.chart,)))
+        geometry = rotations_of(shape, bool(self.scalar_first))
+        return geometry, geometry.read(array)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return ``x``, ``y``, ``z`` and ``w``. Any ``input_features`` must be those of ``fit``."""

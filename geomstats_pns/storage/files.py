@@ -13,16 +13,22 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from geomstats_pns.base import adopt
-from geomstats_pns.core.record import record_of
-from geomstats_pns.spaces.manifold import AnyManifold
-from geomstats_pns.storage.checks import check_model
-from geomstats_pns.storage.migrations import upgraded
-from geomstats_pns.storage.schema import ESTIMATORS, FORMAT, VERSION, name_of
+from geomstats_pns.base import Estimator, adopt
+from geomstats_pns.core.models import is_empty, record_of
+from geomstats_pns.core.record import Record
+from geomstats_pns.spaces import Adapter
+from geomstats_pns.storage.migrations import VERSION, upgraded
 from geomstats_pns.storage.spaces import largest_factor
-from geomstats_pns.storage.values import Encoder, decode, decode_each
+from geomstats_pns.storage.values import (
+    Encoder,
+    UnknownClassError,
+    class_named,
+    decode,
+    decode_each,
+    is_saved,
+)
 
-_EMPTY_STEPS = (None, "passthrough")
+FORMAT = "geomstats-pns"
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -47,7 +53,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ...     load(f"{folder}/pns.npz")
     PNS(n_components=1)
     """
-    encoder = Encoder()
+    encoder = Encoder({})
     stamp = {"format": FORMAT, "version": VERSION, "release": version("geomstats-pns")}
     header = json.dumps(stamp | _describe(model, encoder)).encode()
     _write_atomically(Path(path), {"header": np.array(header)} | encoder.arrays)
@@ -88,6 +94,12 @@ def load(path: str | os.PathLike[str]) -> Any:
                 return _build(upgraded(header, arrays), arrays)
         except MemoryError:
             raise
+        except UnknownClassError as error:
+            raise ValueError(
+                f"{path} holds a {error}, which is no class of geomstats_pns. If it belongs to a "
+                "kind of data of your own, pass that to geomstats_pns.spaces.register first. "
+                "Otherwise the file is damaged, or was not written by geomstats_pns.save."
+            ) from None
         # Damage shows as any of a dozen errors of zipfile, its codecs, NumPy and json.
         except Exception as error:
             raise ValueError(
@@ -104,28 +116,29 @@ def load(path: str | os.PathLike[str]) -> Any:
 def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
     if type(model) is Pipeline:
         steps = [
-            [name, step if step in _EMPTY_STEPS else _describe(step, encoder)]
+            [name, step if is_empty(step) else _describe(step, encoder)]
             for name, step in model.steps
         ]
         return {"estimator": "Pipeline", "steps": steps}
-    if (name := name_of(type(model), ESTIMATORS)) is None:
+    name = type(model).__name__
+    if not is_saved(model) and not isinstance(model, Adapter):
         raise TypeError(
-            f"save(model, path) takes one of {', '.join(ESTIMATORS)}, or a pipeline of them; got "
-            f"{type(model).__name__}. Save other estimators with joblib or skops."
+            "save(model, path) takes a transformer, mean or detector of geomstats_pns, or a "
+            f"pipeline of them; got {name}. Save other estimators with joblib or skops."
         )
+    if isinstance(model, Adapter):
+        encoder.encode(model)
     record, parameters = record_of(model), {}
-    if isinstance(record.geometry, AnyManifold):
+    if record.geometry.runs_metric:
         raise TypeError(
-            f"This {name} needs the metric of its {type(record.geometry.space).__name__}, which "
+            f"This {name} needs the metric of a geomstats manifold, which "
             "is code, and a file holds only numbers. Save it with pickle or joblib."
         )
     for key, value in model.get_params(deep=False).items():
         try:
             parameters[key] = encoder.encode(value)
         except TypeError as error:
-            raise TypeError(
-                f"{key} cannot be saved. {error} Replace it with set_params, which keeps the fit."
-            ) from None
+            raise TypeError(f"{key} cannot be saved. {error}") from None
     return {
         "estimator": name,
         "parameters": parameters,
@@ -136,16 +149,26 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
 def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     if header["estimator"] == "Pipeline":
         steps = [
-            (name, step if step in _EMPTY_STEPS else _build(step, arrays))
+            (name, step if is_empty(step) else _build(step, arrays))
             for name, step in header["steps"]
         ]
         return Pipeline(steps)
-    kind, record = ESTIMATORS[header["estimator"]], decode(header["record"], arrays)
-    check_model(kind, record)
+    kind, record = class_named(header["estimator"]), decode(header["record"], arrays)
+    _check_parts(kind, record)
     # The arrays of the record vouch for the size of the spaces that are costly to build.
     if largest_factor(header["parameters"].get("space")) > record.geometry.width:
         raise ValueError("its space is larger than its fit")
     return adopt(kind(**decode_each(header["parameters"], arrays)), record)
+
+
+def _check_parts(kind: type, record: Record) -> None:
+    """Refuse a record that lacks what this class of estimator reads."""
+    needs = {name for base in kind.__mro__ for name in vars(base).get("_needs", ())}
+    if not record.n_samples or record.spheres is None:
+        # Neither wrapped PCA nor a model that was trained in torch chose any levels.
+        needs.discard("levels")
+    if not issubclass(kind, Estimator) or any(getattr(record, name) is None for name in needs):
+        raise ValueError(f"its record is not that of a {kind.__name__}")
 
 
 def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -11,7 +11,7 @@ from geomstats.geometry.pre_shape import PreShapeMetric, PreShapeSpace
 from geomstats.geometry.product_manifold import ProductManifold, ProductRiemannianMetric
 
 from geomstats_pns.geometry.manifolds import StableSphereMetric, bare_hypersphere
-from geomstats_pns.storage.schema import name_of
+from geomstats_pns.spaces.rotations import is_rotation_group, rotation_group
 from geomstats_pns.validation import check_memory
 
 SPACES: dict[str, type] = {
@@ -36,14 +36,16 @@ _METRICS: dict[str, type] = {
 
 def encode_space(space: Manifold) -> dict[str, Any]:
     """Return the JSON of a manifold and its metric."""
-    metric, name = getattr(space, "metric", None), name_of(type(space), SPACES)
-    node: dict[str, Any] = {"type": name, "metric": name_of(type(metric), _METRICS)}
+    if is_rotation_group(space):
+        return {"type": "SO(3)", "shape": {"type": "tuple", "items": list(space.shape)}}
+    metric, name = getattr(space, "metric", None), _name_of(type(space), SPACES)
+    node: dict[str, Any] = {"type": name, "metric": _name_of(type(metric), _METRICS)}
     is_intrinsic = isinstance(space, Hypersphere) and space.intrinsic
     if name is None or is_intrinsic or (metric is not None and node["metric"] is None):
         raise TypeError(
             "A file holds only a plain Hypersphere or PreShapeSpace, PositiveReals, Euclidean or a "
             "product of them, with its default metric or StableSphereMetric, or "
-            "SpecialOrthogonal(3)."
+            "SpecialOrthogonal(3). Replace it with set_params, which keeps the fit."
         )
     match space:
         case PreShapeSpace():
@@ -62,6 +64,8 @@ def encode_space(space: Manifold) -> dict[str, Any]:
 
 def decode_space(node: dict[str, Any]) -> Manifold:
     """Return the manifold that :func:`encode_space` was given."""
+    if node["type"] == "SO(3)":
+        return rotation_group(tuple(node["shape"]["items"]))
     space = _bare_space(node)
     if node["metric"] is not None:
         options = {"scales": node["scales"]} if "scales" in node else {}
@@ -104,3 +108,7 @@ def _bare_space(node: dict[str, Any]) -> Manifold:
 def _check_identity(width: int, name: str) -> None:
     """Refuse a space whose dense identity matrix, which geomstats builds, would not fit."""
     check_memory(8 * width**2, f"The {name} in this file", "Load it on a larger machine.")
+
+
+def _name_of(kind: type, table: dict[str, type]) -> str | None:
+    return next((name for name, listed in table.items() if listed is kind), None)

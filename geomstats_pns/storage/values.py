@@ -1,18 +1,40 @@
-"""Values as JSON that points to arrays, and back. Nothing is built that is not named here."""
+"""Values as JSON that points to arrays, and back. Only a registered class is ever built.
+
+A dataclass is held under its name, with the names of its fields. Adding or renaming a field, or
+changing what one means, needs a new ``VERSION`` and a step in ``migrations.py``.
+"""
 
 import dataclasses
 import numbers
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_origin, get_type_hints
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
+from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
-from geomstats_pns.spaces import Adapter
-from geomstats_pns.spaces.rotations import is_rotation_group, rotation_group
-from geomstats_pns.storage.checks import check_part
-from geomstats_pns.storage.schema import ESTIMATORS, RECORDS, name_of
+from geomstats_pns.core.geometry import Copies, Euclidean, Geometry
+from geomstats_pns.core.record import Levels, Record, Variances
+from geomstats_pns.geometry.frames import SubsphereMap
+from geomstats_pns.geometry.linear import LinearMap, NumberMap, SphereLog, TangentMap
+from geomstats_pns.geometry.maps import Map
+from geomstats_pns.geometry.nested import NestedSpheres
+from geomstats_pns.geometry.product import ChainMap, ProductMap, StackedSpheres
+from geomstats_pns.geometry.tangent_frames import LogFrame
+from geomstats_pns.learning.composite_pns import CompositePNS
+from geomstats_pns.learning.exact_pga import ExactPGA
+from geomstats_pns.learning.frechet_mean import FrechetMean
+from geomstats_pns.learning.pca import PCA
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.learning.scikit_pns import ExtrinsicPNS, IntrinsicPNS
+from geomstats_pns.learning.tangent_pca import TangentPCA
+from geomstats_pns.learning.torus_pca import TorusPCA
+from geomstats_pns.outlier_detector import OutlierDetector
+from geomstats_pns.outliers.screen import Screen
+from geomstats_pns.patches.drawing import SparseMap
+from geomstats_pns.patches.projection import Images, PatchProjection
+from geomstats_pns.spaces import SAVED, Adapter, register
 from geomstats_pns.storage.spaces import SPACES, decode_space, encode_space
 from geomstats_pns.validation import check_memory
 
@@ -21,11 +43,35 @@ _BIT_GENERATORS = {
 }
 
 
+register(PNS, IntrinsicPNS, ExtrinsicPNS, CompositePNS, ExactPGA, TangentPCA, PCA, TorusPCA)
+register(FrechetMean, OutlierDetector, Screen, PatchProjection, Images, SparseMap)
+register(Record, Variances, Levels, Euclidean, Copies)
+register(NestedSpheres, SubsphereMap, LinearMap, TangentMap, SphereLog, NumberMap, LogFrame)
+register(ProductMap, StackedSpheres, ChainMap)
+
+
+class UnknownClassError(ValueError):
+    """A file names a class that is not registered."""
+
+
+def is_saved(value: Any) -> bool:
+    """Tell whether the class of this value is registered, or its namesake from the same cell."""
+    kind = type(value)
+    return kind.__name__ in SAVED and SAVED[kind.__name__].__module__ == kind.__module__
+
+
+def class_named(name: str) -> Any:
+    """Return the registered class of this name."""
+    if name not in SAVED:
+        raise UnknownClassError(name)
+    return SAVED[name]
+
+
 class Encoder:
     """Turns values into JSON, and collects the arrays that it points to."""
 
-    def __init__(self) -> None:
-        self.arrays: dict[str, np.ndarray] = {}
+    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+        self.arrays = arrays
 
     def encode(self, value: Any) -> Any:
         """Return plain JSON for a plain value, and an object with a ``"type"`` for any other."""
@@ -41,14 +87,19 @@ class Encoder:
             return {"type": "tuple", "items": self.encode(list(value))}
         if isinstance(value, dict):
             return {"type": "dict", "items": self.encode_each(value)}
-        if name := name_of(type(value), RECORDS):
+        name = type(value).__name__
+        if is_saved(value) and dataclasses.is_dataclass(value):
             named = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"type": name} | self.encode_each(named)
-        if isinstance(value, Adapter) and (name := name_of(type(value), ESTIMATORS)):
+        if is_saved(value) and isinstance(value, Adapter):
             parameters = self.encode_each(value.get_params())
             return {"type": "Adapter", "name": name, "parameters": parameters}
-        if is_rotation_group(value):
-            return {"type": "SO(3)", "shape": self.encode(value.shape)}
+        if type(value) is Pipeline:
+            return {"type": "Pipeline", "steps": self.encode(list(value.steps))}
+        if isinstance(value, Adapter | Map | Geometry):
+            raise TypeError(
+                f"To save a {name}, pass that class to geomstats_pns.spaces.register first."
+            )
         if isinstance(value, Manifold):
             return encode_space(value)
         if isinstance(value, np.random.Generator):
@@ -57,7 +108,9 @@ class Encoder:
             return {"type": "RandomState", "state": self.encode(value.get_state(legacy=False))}
         if hasattr(value, "__array__"):
             return self._encode_array(value)
-        raise TypeError(f"A file cannot hold a {type(value).__name__}.")
+        raise TypeError(
+            f"A file cannot hold a {name}. Replace it with set_params, which keeps the fit."
+        )
 
     def encode_each(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Encode values by name."""
@@ -88,11 +141,11 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return tuple(decode(node["items"], arrays))
         case "dict":
             return decode_each(node["items"], arrays)
-        case name if name in SPACES:
+        case name if name in SPACES or name == "SO(3)":
             return decode_space(node)
-        case "SO(3)":
-            return rotation_group(decode(node["shape"], arrays))
-        case "Adapter" if issubclass(kind := ESTIMATORS[node["name"]], Adapter):
+        case "Pipeline":
+            return Pipeline(decode(node["steps"], arrays))
+        case "Adapter" if issubclass(kind := class_named(node["name"]), Adapter):
             return kind(**decode_each(node["parameters"], arrays))
         case "Generator":
             return np.random.Generator(_bit_generator(decode(node["state"], arrays)))
@@ -102,9 +155,12 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             random_state.set_state(state)
             return random_state
     fields = {name: value for name, value in node.items() if name != "type"}
-    record = RECORDS[node["type"]](**decode_each(fields, arrays))
-    check_part(record)
-    return record
+    kind = class_named(node["type"])
+    if lacking := [each.name for each in dataclasses.fields(kind) if each.name not in fields]:
+        raise ValueError(f"its {kind.__name__} lacks {lacking}")
+    part = kind(**decode_each(fields, arrays))
+    _check_part(part)
+    return part
 
 
 def decode_each(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
@@ -116,3 +172,19 @@ def _bit_generator(state: dict[str, Any]) -> np.random.BitGenerator:
     bits = _BIT_GENERATORS[state["bit_generator"]](0)
     bits.state = state
     return bits
+
+
+def _check_part(part: Any) -> None:
+    """Refuse a map, a geometry or a part of a record that no fit could have made."""
+    kind, hints = type(part), get_type_hints(type(part))
+    for field in dataclasses.fields(part):
+        value, hint = getattr(part, field.name), hints[field.name]
+        hint = numbers.Real if hint is float else get_origin(hint) or hint
+        if hint in (int, numbers.Real, bool, tuple, dict) and not isinstance(value, hint):
+            raise ValueError(f"{kind.__name__}.{field.name} has the wrong type")
+        # A test that was not run gives NaN. Whether variances may be unknown is up to the record.
+        is_known = kind is not Variances and (kind, field.name) != (Levels, "evidence")
+        if isinstance(value, float | np.ndarray) and is_known and not np.isfinite(value).all():
+            raise ValueError(f"{kind.__name__}.{field.name} holds NaN or infinity")
+    if not part.is_valid():
+        raise ValueError(f"its {kind.__name__} has impossible values")

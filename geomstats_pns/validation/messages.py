@@ -32,6 +32,11 @@ def abridged(items: Sequence[Any] | np.ndarray, most: int) -> str:
     return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
 
 
+def quoted(names: Sequence[str]) -> str:
+    """List the first few names of columns for a message."""
+    return abridged([repr(name) for name in names], 8)
+
+
 @contextmanager
 def held_warnings() -> Iterator[dict[str, type[Warning]]]:
     """Collect this package's warnings, as a category for each message, in place of giving them.

@@ -1,10 +1,12 @@
-"""The rules for parameters."""
+"""The rules for parameters, and for the size of the job that they ask for."""
 
 import numbers
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+
+from geomstats_pns import backend
 
 
 def is_integer(value: object) -> bool:
@@ -45,3 +47,11 @@ def as_generator(random_state: Any) -> np.random.Generator:
     if not (random_state is None or isinstance(random_state, np.random.Generator)):
         check_integer("random_state", random_state, 0)
     return np.random.default_rng(random_state)
+
+
+def check_memory(n_bytes: float, job: str, remedy: str) -> None:
+    """Refuse a job that needs more memory than is free, before it allocates."""
+    if n_bytes > 2**27 and n_bytes > (free := backend.free_bytes()):
+        raise MemoryError(
+            f"{job} needs about {n_bytes / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free. {remedy}"
+        )

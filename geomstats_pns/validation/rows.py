@@ -1,14 +1,32 @@
 """From whatever holds a user's samples to a matrix with a row for each."""
 
+import math
+import numbers
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
+from scipy.spatial.transform import Rotation
 
+from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation.arrays import as_floats
-from geomstats_pns.validation.floats import dense_floats, float_type, sparse_floats
-from geomstats_pns.validation.frames import is_frame, is_lazy, read_frame, read_lazily
+from geomstats_pns.validation.holders import (
+    FLOAT32,
+    FLOAT64,
+    dense_floats,
+    float_type,
+    is_frame,
+    is_lazy,
+    read_frame,
+    read_lazily,
+    sparse_floats,
+)
+
+# A list of specimens, of landmarks, of coordinates.
+_DEEPEST_LIST = 3
 
 
 def as_rows(
@@ -32,10 +50,7 @@ def as_rows(
         raise ValueError(
             f"Expected a 2D array with a row per sample, got shape {shape}. {_remedy(shape)}"
         )
-    if shape[0] < min_rows:
-        raise ValueError(
-            f"Found {shape[0]} sample(s) (shape={shape}) while a minimum of {min_rows} is required."
-        )
+    check_row_count(shape, min_rows)
     if shape[1] < min_columns:
         raise ValueError(
             f"Found {shape[1]} feature(s) (shape={shape}) while a minimum of {min_columns} is "
@@ -44,11 +59,31 @@ def as_rows(
     return rows
 
 
+def check_row_count(shape: tuple[int, ...], min_rows: int) -> None:
+    """Refuse too few rows, in the words of scikit-learn."""
+    if shape[0] < min_rows:
+        raise ValueError(
+            f"Found {shape[0]} sample(s) (shape={shape}) while a minimum of {min_rows} is required."
+        )
+
+
 def as_samples(X: Any) -> Array:
     """Return ``X`` with a sample of any shape along its first axis. Dask stays lazy."""
     if is_frame(X):
         return as_rows(X, lazy=True)
     return _with_known_shape(X) if is_lazy(X) else as_floats(X)
+
+
+def as_points(X: Any, shape: tuple[int, ...], name: str, remedy: str) -> Array:
+    """Return points, which may come flat or in their ``shape``, as flat rows."""
+    points, width = as_samples(X), math.prod(shape)
+    if tuple(points.shape[1:]) not in (shape, (width,)):
+        raise ValueError(
+            f"X has shape {tuple(points.shape)}, but points of this {name} have shape {shape}. "
+            f"Stack them along the first axis, as X[None] does for one point. {remedy}"
+        )
+    rows = points.reshape((points.shape[0], width)) if points.ndim > 2 else points
+    return as_rows(rows, lazy=True)
 
 
 def _with_known_shape(array: Array) -> Array:
@@ -94,3 +129,62 @@ def _read_chunk(chunk: Any, dtype: np.dtype, keep_sparse: bool) -> Array:
     else:
         chunk = dense_floats(chunk)
     return chunk.astype(dtype, copy=False)
+
+
+def as_floats(values: Any) -> Array:
+    """Return a dense array or tensor of any shape: float32 stays, all else becomes float64."""
+    if type(values) is np.ndarray and values.dtype in (FLOAT64, FLOAT32):
+        return values
+    if backend.is_tensor(values):
+        return backend.as_float_tensor(values)
+    if isinstance(values, list | tuple):
+        return _stack(values)
+    if isinstance(values, Rotation):
+        return np.array(values.as_matrix(), ndmin=3)
+    if backend.is_dask(values):
+        return as_floats(values.compute())
+    if is_frame(values):
+        return read_frame(values)
+    if nw.dependencies.is_into_series(values):
+        values = nw.from_native(values, series_only=True).to_numpy()
+    if type(values) is np.ndarray and values.dtype == object and values.ndim == 1:
+        # A column of a frame may hold a whole sample in each cell.
+        return _stack(list(values))
+    return dense_floats(values)
+
+
+def _stack(samples: Sequence[Any]) -> Array:
+    if _is_plain(samples):
+        try:
+            array = np.asarray(samples)
+        except ValueError:
+            _refuse_ragged([as_floats(sample).shape for sample in samples])
+            raise
+        return dense_floats(array)
+    arrays = [as_floats(sample) for sample in samples]
+    _refuse_ragged([tuple(array.shape) for array in arrays])
+    return backend.namespace(arrays[0]).stack(arrays)
+
+
+def _is_plain(items: Sequence[Any]) -> bool:
+    """Tell whether nested lists hold no mask, unit or gradient, which NumPy would drop."""
+    for _ in range(_DEEPEST_LIST):
+        kinds = set(map(type, items))
+        if not kinds <= {list, tuple}:
+            return all(kind is np.ndarray or issubclass(kind, numbers.Real) for kind in kinds)
+        items = list(chain.from_iterable(items))
+    return not items
+
+
+def _refuse_ragged(shapes: list[tuple[int, ...]]) -> None:
+    for index, shape in enumerate(shapes):
+        if shape == shapes[0]:
+            continue
+        remedy = "All must be of one size."
+        if len(shape) == 2 and shape[1:] == shapes[0][1:]:
+            remedy = "If these are trajectories, with a sample in each row, pass np.concatenate(X)."
+            if shape[1] in (2, 3):
+                remedy += " If they are outlines, resample them to one number of points."
+        raise ValueError(
+            f"Sample {index} has shape {shape}, but sample 0 has shape {shapes[0]}. {remedy}"
+        ) from None

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
-from geomstats_pns.validation.arrays import as_floats
+from geomstats_pns.validation.rows import as_floats
 
 UNIT_TOLERANCE = 0.01
 """A row this close to unit length counts as a rounded unit vector."""
@@ -62,6 +62,17 @@ def check_directions(rows: Array, first_row: int = 0, *, unit: bool = False) -> 
         rows = backend.scale_rows(rows, 1 / (largest + backend.finfo(rows).tiny))
         squares = backend.squared_norms(backend.without_gradient(rows))
     return rows, squares
+
+
+def read_direction(point: Any, width: int, name: str, *, unit: bool = False) -> np.ndarray:
+    """Return one vector that the user chose, of unit length and on the host."""
+    point = backend.to_host(as_floats(point)).astype(np.float64)
+    if point.shape not in [(width,), (1, width)]:
+        raise ValueError(f"{name} has shape {point.shape}; pass one point, shape {(width,)}.")
+    square = backend.squared_norms(point.ravel())
+    if not (0 < square < np.inf) or (unit and not are_unit(square)):
+        raise ValueError(f"{name} has length {np.sqrt(square):.4g}; pass a unit vector.")
+    return point.ravel() / np.sqrt(square)
 
 
 def _largest_entries(rows: Array) -> Array:

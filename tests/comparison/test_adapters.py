@@ -11,10 +11,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from geomstats_pns import PNS
 from geomstats_pns.comparison import compare
-from geomstats_pns.comparison.log_ratio import LogRatioPCA
+from geomstats_pns.comparison.methods import UsualPCA
 from geomstats_pns.learning.torus_pca import TorusPCA
 from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, ShapeToSphere, TorusToSphere
 from geomstats_pns.spaces.axes import AxisToSphere
+from geomstats_pns.spaces.reading import read_space
 
 RNG = np.random.default_rng(0)
 TIMES = RNG.uniform(-1, 1, (60, 1))
@@ -116,7 +117,8 @@ def test_log_ratio_pca_takes_half_the_least_proportion_for_zero():
     counts = np.floor(PARTS)
     shares = counts / counts.sum(axis=1, keepdims=True)
     filled = np.where(shares > 0, shares, shares[shares > 0].min() / 2)
-    model, reference = LogRatioPCA(2).fit(counts), decomposition.PCA(2).fit(centred_logs(filled))
+    model = UsualPCA(read_space(CompositionToSphere(), counts)[0], 2).fit(counts)
+    reference = decomposition.PCA(2).fit(centred_logs(filled))
     np.testing.assert_allclose(model.transform(counts), reference.transform(centred_logs(filled)))
 
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
 from geomstats_pns.comparison import compare
-from geomstats_pns.outliers.dominant import OutlierWarning
+from geomstats_pns.validation import OutlierWarning
 from tests.samples import cluster, make_nested_spheres
 
 POINTS = make_nested_spheres(60, [0.7, 1.2, 1.4], noise=[0.05, 0.02, 0.01], random_state=0)

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from geomstats_pns import PCA, compare
-from geomstats_pns.comparison.copies import sets_of_copies
+from geomstats_pns.comparison.folds import sets_of_copies
 from tests.samples import arcs, cluster, equator, unit
 
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from geomstats_pns.comparison.sample import Sample
+from geomstats_pns.comparison.inputs import Inputs
 from geomstats_pns.comparison.uniformity import uniformity_p_value
 from geomstats_pns.geometry.sphere import normalize
 
 
 def p_value(vectors, rng):
     points = normalize(vectors)
-    return uniformity_p_value(Sample.read(points, None, None), rng)
+    return uniformity_p_value(Inputs.read(points, None, None), rng)
 
 
 @pytest.mark.parametrize("shape", [(20, 2), (50, 3), (30, 30), (15, 500)])

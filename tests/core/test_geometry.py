@@ -1,37 +1,27 @@
 import numpy as np
 import pytest
 from geomstats.geometry.hypersphere import Hypersphere, HypersphereMetric
-from geomstats.geometry.pre_shape import PreShapeSpace
 
-from geomstats_pns import (
-    PNS,
-    CompositionToSphere,
-    ExactPGA,
-    FrechetMean,
-    LatLonToSphere,
-    ShapeToSphere,
-    TorusToSphere,
-)
+from geomstats_pns import PNS, ExactPGA, FrechetMean, LatLonToSphere
 from geomstats_pns.backend import to_host
-from geomstats_pns.core.geometry import Euclidean
-from geomstats_pns.spaces.samples import read_sample
-from tests.export.models import angles, counts, landmarks, places, points
+from geomstats_pns.core.geometry import Euclidean, Geometry
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.maps import backward_through, forward_through
+from geomstats_pns.patches.projection import Images
+from geomstats_pns.spaces import SAVED
+from geomstats_pns.spaces.products import Numbers
+from geomstats_pns.spaces.reading import read_sample
+from geomstats_pns.spaces.sphere import Chained
+from tests.export.models import counts, places, points
+from tests.kinds import KINDS
 from tests.samples import close
 
-SAMPLES = {
-    "euclidean": lambda: Euclidean(5).sample(points()),
-    "sphere": lambda: read_sample(points(), None),
-    "planar": lambda: read_sample(landmarks(2), PreShapeSpace(5, 2)),
-    "solid": lambda: read_sample(landmarks(3), ShapeToSphere()),
-    "parts": lambda: read_sample(counts() + 1, CompositionToSphere()),
-    "places": lambda: read_sample(places(), LatLonToSphere()),
-    "angles": lambda: read_sample(angles(360), TorusToSphere("degrees")),
-}
 
-
-@pytest.mark.parametrize("name", SAMPLES)
-def test_mean_log_exp_and_distance_agree(name, rng):
-    sample = SAMPLES[name]()
+@pytest.mark.parametrize("name", [*KINDS, "plain", "number"])
+def test_every_geometry_keeps_the_identities_of_the_protocol(name, rng):
+    unlisted = {"plain": (Euclidean(5), points()), "number": (Numbers(True), counts()[:, :1])}
+    space, given, *_ = (KINDS | unlisted)[name]
+    sample = read_sample(given, space)
     geometry, rows = sample.geometry, to_host(sample.rows)
     weights = rng.dirichlet(np.ones(len(rows)))
     mean = geometry.mean(geometry.weighted(sample, weights))
@@ -40,7 +30,28 @@ def test_mean_log_exp_and_distance_agree(name, rng):
     close(np.linalg.norm(logs, axis=1), distances, 1e-12)
     close(weights @ distances**2, mean.variance, 1e-12)
     close(geometry.distance(rows, geometry.exp(logs, mean.point)), 0 * distances, 1e-12)
+    close(geometry.distance(rows, rows[::-1]), geometry.distance(rows[::-1], rows), 1e-12)
     assert np.linalg.matrix_rank(logs, 1e-9) == geometry.dim
+
+    frame, coordinates = geometry.tangent_frame(rows[:2], mean.point, geometry.dim)
+    close(frame.forward(rows[:2]), coordinates, 1e-9)
+    close(np.linalg.norm(frame.forward(rows), axis=1), distances, 1e-9)
+    if sample.directions is not None:
+        images = forward_through(sample.charts, rows)
+        close(np.linalg.norm(images, axis=1), np.ones(len(rows)), 1e-12)
+        close(
+            geometry.distance(rows, backward_through(sample.charts, images)), 0 * distances, 1e-12
+        )
+        assert not geometry.is_round or np.allclose(
+            geometry.distance(rows, rows[:1]), sphere.dist(images, images[:1])
+        )
+
+
+def test_the_identities_are_tried_on_every_geometry():
+    tried = {type(read_sample(rows, space).geometry) for space, rows, _ in KINDS.values()}
+    listed = {kind for kind in SAVED.values() if issubclass(kind, Geometry)}
+    # Images are plain rows in another shape, and Lineations are the one common chain.
+    assert listed - tried == {Euclidean, Images, Numbers, Chained}
 
 
 def test_an_adapter_as_the_space_gives_the_fit_of_the_pipeline():

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
 
 from geomstats_pns import PNS, ExtrinsicPNS, FrechetMean, IntrinsicPNS
-from geomstats_pns.core.record import record_of
+from geomstats_pns.core.models import record_of
 from geomstats_pns.learning import scikit_pns
 from tests.export.models import CASES, fitted, landmarks, points
 from tests.samples import close

@@ -6,8 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 from geomstats_pns.dimension import Gride
-from geomstats_pns.dimension.euclidean import EuclideanCloud
-from geomstats_pns.dimension.screening import two_smallest_squares
+from geomstats_pns.dimension.euclidean import EuclideanCloud, two_smallest_squares
 
 N_POINTS = 1300
 CLOUDS = {

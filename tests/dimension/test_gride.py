@@ -5,8 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import make_swiss_roll
 
 from geomstats_pns.dimension import Gride
-from geomstats_pns.dimension.gride import sphere_dimension
-from geomstats_pns.dimension.plateau import find_plateau
+from geomstats_pns.dimension.gride import find_plateau, sphere_dimension
 
 
 def with_noise(rng, columns, width, noise):

@@ -99,7 +99,7 @@ def test_tensors_with_gradients_are_accepted(rng, torch, assert_same):
         (2, np.eye(3), "space must be"),
         ("cosine", np.eye(3), "space must be"),
         (Hypersphere, np.eye(3), "space must be"),
-        (Hypersphere(2), np.eye(4), r"have shape \(3,\)"),
+        (Hypersphere(2), np.eye(4), r"Hypersphere\(2\) have 3"),
         (Hypersphere(2), np.diag([1, 1, 2]), "Row 2 of X has length 2"),
         (PoincareBall(2), [[0, 0], [0, 2], [0.5, 0]], "Row 1 of X is not a point"),
         ("precomputed", np.ones((4, 3)), "square"),

@@ -278,6 +278,6 @@ def test_an_unfitted_model_is_refused(inverse):
 
 
 def test_a_model_too_large_for_a_file_is_refused(monkeypatch):
-    monkeypatch.setattr("geomstats_pns.export.graph.MAX_BYTES", 100)
+    monkeypatch.setattr("geomstats_pns.geometry.graph.MAX_BYTES", 100)
     with pytest.raises(ValueError, match="smaller n_components"):
         to_onnx(*fitted("pns"))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -11,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from geomstats_pns import PNS, FrechetMean, ShapeToSphere
 from geomstats_pns.backend import to_host
 from geomstats_pns.export import to_torch
+from geomstats_pns.learning.pca import PCA
 from tests.export.models import CASES, INVERTIBLE, REDUCERS, fitted, points
 from tests.samples import close
 
@@ -275,3 +277,16 @@ def test_gradients_of_alignment_are_right_at_a_cube():
     cube = np.array(list(itertools.product([-1.0, 1.0], repeat=3)))
     layer = to_torch(ShapeToSphere().fit([cube, cube]))
     assert torch.autograd.gradcheck(layer, torch.tensor(cube, requires_grad=True))
+
+
+@pytest.mark.parametrize("name", ["torus_pca", "wrapped_pca"])
+def test_a_checkpoint_that_holds_a_torus_pca_as_one_step_loads(name):
+    (model, rows), second = fitted(name), {"torus_pca": "spheres", "wrapped_pca": "linear"}[name]
+    after = PCA(1).fit(model.transform(rows))
+    layer = to_torch(make_pipeline(model, after), trainable=True)
+    older = {"steps.0.": "steps.0.torus.", "steps.1.": f"steps.0.{second}.", "steps.2.": "steps.1."}
+    state = {older.get(key[:8], key[:8]) + key[8:]: x for key, x in layer.state_dict().items()}
+    state.pop("steps.0.spheres.sphere_radius", None)
+    other = to_torch(clone(layer.source).fit(rows[:30]), trainable=True)
+    other.load_state_dict(state)
+    close(other(torch.tensor(rows)), layer(torch.tensor(rows)), 1e-14)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, TangentPCA, backend
-from geomstats_pns.core.record import record_of
+from geomstats_pns.core.models import record_of
 from geomstats_pns.fitting import geodesics, level, losses, offsets, scatter, scores
 from geomstats_pns.fitting.rows import Block
 from geomstats_pns.geometry.nested import NestedSpheres

@@ -3,7 +3,7 @@ import pytest
 from geomstats.geometry.pre_shape import PreShapeSpace
 
 from geomstats_pns import PCA, PNS, ExactPGA, ExtrinsicPNS, FrechetMean, IntrinsicPNS, TangentPCA
-from geomstats_pns.fitting.descent import Descent
+from geomstats_pns.fitting.nested_spheres import Descent
 from tests.samples import arcs, close, uniform
 
 da = pytest.importorskip("dask.array")

@@ -9,7 +9,7 @@ from scipy import sparse
 from geomstats_pns import PCA, PNS, ExactPGA, FrechetMean, TangentPCA, backend
 from geomstats_pns.backend import to_host
 from geomstats_pns.fitting import level, principal, rows, span
-from geomstats_pns.fitting.descent import Descent
+from geomstats_pns.fitting.nested_spheres import Descent
 from tests.samples import arcs, close, cluster, make_nested_spheres, uniform, unit
 
 reducers = pytest.mark.parametrize("kind", [PNS, TangentPCA, ExactPGA, PCA])

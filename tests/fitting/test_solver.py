@@ -14,7 +14,8 @@ from geomstats_pns.fitting.mean import MeanProblems
 from geomstats_pns.fitting.multistart import Status, minimise
 from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.fitting.subsphere import SubsphereProblems
-from geomstats_pns.geometry.procrustes import to_preshapes
+from geomstats_pns.spaces.shapes.means import squared_sines, to_shapes
+from geomstats_pns.spaces.shapes.procrustes import to_preshapes
 from tests.samples import arcs, close, cluster, unit
 
 
@@ -126,7 +127,7 @@ def borrowed(is_small):
 def shapes(loss, ambient_dim):
     specimens = np.arange(6) ** 2 + np.random.default_rng(0).normal(size=(40, 6))
     rows = weighted(to_preshapes(specimens, ambient_dim), 2)
-    return MeanProblems(rows, partial(losses.to_shapes, loss, ambient_dim))
+    return MeanProblems(rows, partial(to_shapes, loss, ambient_dim))
 
 
 def geodesic():
@@ -142,7 +143,7 @@ PROBLEMS = {
     "borrowed small": partial(borrowed, True),
     "mean": lambda: MeanProblems(weighted(arcs(80, 6), 2), losses.to_points),
     "planar Kendall mean": partial(shapes, losses.squared_angles, 2),
-    "planar Procrustes mean": partial(shapes, losses.squared_sines, 2),
+    "planar Procrustes mean": partial(shapes, squared_sines, 2),
     "geodesic": geodesic,
 }
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from geomstats_pns.fitting.spectrum import spectrum
+from geomstats_pns.fitting.principal import spectrum
 
 
 def test_small_eigenvalues_are_found_where_the_quick_svd_fails(rng, monkeypatch):

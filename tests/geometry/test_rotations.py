@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from geomstats_pns.geometry.rotations import nearest_rotations
+from geomstats_pns.spaces.shapes.nearest_rotations import nearest_rotations
 from tests.samples import close
 
 

@@ -6,7 +6,7 @@ from geomstats.geometry.manifold import Manifold
 
 from geomstats_pns import PNS, StableSphereMetric
 from geomstats_pns.backend import to_backend, to_host
-from geomstats_pns.geometry.circle import circle_mean
+from geomstats_pns.geometry.sphere import circle_mean
 from tests.samples import E1, E3, arcs, close, equator, uniform
 
 

@@ -275,7 +275,7 @@ def test_a_world_map_shades_across_its_edge_and_over_the_pole():
         (PNS(), ARC, {"n_resamples": 3}, "n_resamples must be"),
         (PNS(), ARC[[0] * 9], {}, "same point"),
         (ARC, PNS(), {}, "first argument"),
-        (make_pipeline(Normalizer(), PNS()), ARC, {}, "one adapter"),
+        (make_pipeline(Normalizer(), PNS()), ARC, {}, "pipeline of adapters"),
     ],
 )
 def test_bad_input_is_named(model, X, options, message):

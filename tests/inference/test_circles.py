@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from geomstats.geometry.euclidean import Euclidean
 from scipy import sparse
 
-from geomstats_pns import PNS, TorusToSphere, two_sample_test
+from geomstats_pns import PNS, two_sample_test
 from geomstats_pns.backend import to_host
 from tests.samples import equator, rotation
 
@@ -54,4 +55,4 @@ def test_data_that_have_no_circles_are_refused():
     with pytest.raises(ValueError, match="needs 4 rows, but one has 3"):
         run(arc(), labels=np.arange(40) < 3)
     with pytest.raises(TypeError, match="needs data on a sphere"):
-        run(arc(), space=TorusToSphere())
+        run(arc(), space=[Euclidean(arc().shape[1])])

@@ -10,7 +10,12 @@ from scipy import sparse
 
 from geomstats_pns import LatLonToSphere, ShapeToSphere, anova, two_sample_test
 from geomstats_pns.backend import to_host
+from geomstats_pns.comparison.cross_validation import compare
+from geomstats_pns.inference.intervals import bootstrap
 from geomstats_pns.inference.pairs import holm
+from geomstats_pns.learning.frechet_mean import FrechetMean
+from geomstats_pns.learning.report import Result
+from tests.kinds import KINDS
 from tests.samples import close, cluster, equator, unit
 
 RNG = np.random.default_rng(0)
@@ -146,3 +151,22 @@ def test_a_question_that_has_no_answer_is_refused(question, term, message):
     result = run(NOISE, "size + kind", DATA.assign(kind=["d", *DATA["kind"][1:]]))
     with pytest.raises(ValueError, match=message):
         getattr(result, question)(term)
+
+
+def test_every_result_has_a_table_a_summary_and_a_picture():
+    rows, data = KINDS["places"].rows, {"side": np.array(list("abc") * 20)}
+    space = KINDS["places"].space
+    analysis = anova(rows, "side", data, space, n_resamples=99)
+    pairs, spread = analysis.pairwise("side"), analysis.disparity("side")
+    others = [
+        two_sample_test(rows, data["side"] == "a", space, n_resamples=99),
+        compare(rows, space),
+    ]
+    for result in [analysis, pairs, spread, *others, bootstrap(FrechetMean(space), rows, 20)]:
+        assert isinstance(result, Result)
+        assert len(result.table)
+        assert repr(result) == repr(result.summary())
+        assert result.plot().has_data()
+    widths = [bar.get_width() for bar in pairs.plot().patches]
+    np.testing.assert_allclose(widths, np.degrees(pairs.table["distance"]))
+    np.testing.assert_allclose([bar.get_width() for bar in spread.plot().patches], spread.variances)

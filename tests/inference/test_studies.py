@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 from geomstats_pns import anova
-from geomstats_pns.inference.flips import flipped_squares
-from geomstats_pns.inference.groups import Groups
-from geomstats_pns.inference.spans import residuals
+from geomstats_pns.inference.groups import Groups, residuals
+from geomstats_pns.inference.hypothesis import flipped_squares
 from tests.samples import close, cluster, equator, unit
 
 ANIMAL, TASK = np.repeat(np.arange(12), 6), np.tile(np.repeat(np.arange(3), 2), 12)

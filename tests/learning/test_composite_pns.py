@@ -138,7 +138,7 @@ def test_copies_of_one_row_have_no_variance_to_share():
 
 def test_the_summary_counts_the_bent_factors():
     summary = str(CompositePNS(SPOKES).fit(turning_spokes()).summary())
-    assert "Of 6 spheres and shapes, 6 have" in summary
+    assert "Of 6 curved factors, 6 have" in summary
     # With lengths or weights among the factors, errors are no angles.
     assert "radians" not in summary
 
@@ -161,7 +161,7 @@ def test_a_row_that_takes_over_the_fit_is_named():
         ({}, spoiled(30, 0), "row 7 of X, entry 30 is 0"),
         ({}, spoiled(3, np.nan), "Row 7 of X contains NaN"),
         ({}, spoiled(slice(10), 1), "one point in specimen 7"),
-        ({}, skeletal_models()[:, 1:], r"has shape \(43,\).*hstack"),
+        ({}, skeletal_models()[:, 1:], r"have shape \(43,\).*hstack"),
         ({"block_weights": [1, 2]}, skeletal_models(), "2 entries for a product of 6"),
         ({"block_weights": [1, 0, 1, 1, 1, 1]}, skeletal_models(), "positive number"),
         ({"n_components": 32}, skeletal_models(), "from 1 to 31"),

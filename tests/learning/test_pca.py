@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from geomstats_pns import PCA
 from geomstats_pns.backend import to_host
-from geomstats_pns.fitting.float32_axes import float32_axes
+from geomstats_pns.fitting.pca_solver import float32_axes
 from tests.samples import close, rotation
 
 ATTRIBUTES = [

@@ -15,7 +15,7 @@ from geomstats_pns import (
     load,
     save,
 )
-from geomstats_pns.outliers.calibration import upper_limit
+from geomstats_pns.outlier_detector import upper_limit
 from tests.outliers import spoilt
 from tests.outliers.spoilt import HOLDERS, arc, held_as
 from tests.samples import close

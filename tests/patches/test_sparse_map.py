@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from geomstats_pns.geometry.sparse_map import SparseMap
+from geomstats_pns.patches.drawing import SparseMap
 
 MATRIX = np.array([[1, 0, 2, 0], [0, 0, 0, 0], [0, -3, 0.5, 1], [0, 0, 0, 0], [0, 0, 0, 0]])
 MAP = SparseMap.from_matrix(MATRIX)

@@ -213,7 +213,7 @@ def test_angles_do_not_jump_in_the_biplot(rng):
         (lambda: plot_scree(BAND), TypeError, "first argument"),
         (lambda: plot_levels(PCA().fit(BAND)), TypeError, "fitted PNS"),
         (lambda: plot_errors(BAND), TypeError, "result of compare"),
-        (lambda: plot_sphere(PNS().fit(BAND), WIDE), ValueError, "fitted on 3"),
+        (lambda: plot_sphere(PNS().fit(BAND), WIDE), ValueError, "expecting 3"),
         (lambda: plot_scores(PNS().fit(BAND), BAND, labels=[1]), ValueError, "one per row"),
         (lambda: plot_globe(), ValueError, "nothing to draw"),
         (lambda: plot_globe(WIDE), ValueError, "rows of 3"),

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from geomstats_pns import PNS, ExactPGA, TangentPCA, TorusPCA, load, save
 from geomstats_pns.backend import to_host
 from geomstats_pns.plotting import plot_biplot, plot_shape_mode
-from geomstats_pns.plotting.modes import walk
+from geomstats_pns.plotting.models import walk
 from tests.samples import make_nested_spheres
 
 REDUCERS = [PNS(n_components=2), ExactPGA(n_components=2), TangentPCA(n_components=2, whiten=True)]

@@ -97,5 +97,5 @@ def test_errors_say_what_to_pass(rng):
         plot_shape_mode(model, edges=[0, 1, 2])
     with pytest.raises(ValueError, match="component must be an integer from 1 to 2"):
         plot_shape_mode(model, 0)
-    with pytest.raises(TypeError, match="fitted on a PreShapeSpace"):
+    with pytest.raises(TypeError, match="on a PreShapeSpace"):
         plot_shape_mode(PNS().fit(np.eye(3)))

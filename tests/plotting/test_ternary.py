@@ -58,5 +58,5 @@ def test_errors_say_what_to_pass(rng):
         plot_ternary(model)
     with pytest.raises(ValueError, match="three parts, and this model has 4"):
         plot_ternary(model.fit(rng.random((9, 4))))
-    with pytest.raises(TypeError, match="CompositionToSphere comes just before"):
+    with pytest.raises(TypeError, match="follows CompositionToSphere"):
         plot_ternary(model[1])

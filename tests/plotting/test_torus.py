@@ -65,8 +65,8 @@ def test_errors_say_what_to_pass(model):
         plot_torus(model, columns=["phi", "omega"])
     with pytest.raises(ValueError, match="from 2 to 10 angles"):
         plot_torus(model, columns=[0])
-    with pytest.raises(TypeError, match="Pass a fitted TorusPCA"):
-        plot_torus(PNS())
+    with pytest.raises(TypeError, match="follows TorusToSphere"):
+        plot_torus(PNS().fit(np.eye(3)))
 
 
 def test_torus_pca_is_drawn_like_its_pipeline_in_scores_and_biplot(rng):

@@ -7,7 +7,11 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from geomstats_pns.spaces import CompositionToSphere, LatLonToSphere, TorusToSphere
+from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.maps import Map
+from geomstats_pns.learning.pns import PNS
+from geomstats_pns.spaces import Adapter, CompositionToSphere, LatLonToSphere, TorusToSphere
+from tests.kinds import KINDS
 
 
 @pytest.fixture
@@ -91,3 +95,40 @@ def test_a_failed_fit_leaves_the_earlier_one(adapter, X):
 def test_measuring_needs_a_fit(adapter, X):
     with pytest.raises(NotFittedError):
         clone(adapter).variance(X)
+
+
+class Halved(Map):
+    widths = (3, 3)
+
+    def forward(self, rows):
+        return rows / 2
+
+
+class Forgetful(Halved):
+    def forward(self, rows):
+        return sphere.normalize(rows)
+
+    def inverse(self, points):
+        return points[..., ::-1]
+
+
+@pytest.mark.parametrize(
+    ("chart", "width", "message"),
+    [
+        (Halved(), 3, "must return unit vectors of 3 columns"),
+        (Forgetful(), 3, "inverse must return rows that forward takes"),
+        (Forgetful(), 4, "X has 4 columns"),
+        (None, 3, "must return a Map"),
+    ],
+)
+def test_a_new_kinds_mistakes_are_named(chart, width, message, rng):
+    kind = type("Own", (Adapter,), {"learn": lambda *_: chart})
+    with pytest.raises(ValueError, match=message):
+        kind().fit(rng.random((10, width)))
+
+
+def test_a_new_kind_names_the_row_that_it_does_not_accept():
+    space, rows, _ = KINDS["own"]
+    model = PNS(space, 1).fit(rows)
+    with pytest.raises(ValueError, match=r"Row 4 of X .* must be positive"):
+        model.transform(rows * np.where(np.arange(60) == 4, -1, 1)[:, None])

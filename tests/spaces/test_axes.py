@@ -8,7 +8,10 @@ from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PNS, AxisToSphere, ExactPGA, FrechetMean, TangentPCA, compare
 from geomstats_pns.backend import to_host
+from geomstats_pns.inference.intervals import bootstrap
 from geomstats_pns.plotting import plot_stereonet
+from geomstats_pns.spaces import LatLonToSphere
+from tests.kinds import fold
 from tests.samples import close, uniform
 
 # Takes the third axis to a plunge of 40 degrees toward 030, with columns north, east and down.
@@ -138,3 +141,25 @@ def test_the_stereonet_states_the_fitted_axis(rng, half_angle, legend):
 def test_a_stereonet_needs_three_columns():
     with pytest.raises(ValueError, match="three columns"):
         plot_stereonet(make_pipeline(AxisToSphere(), PNS()).fit(uniform(20, 4)))
+
+
+@pytest.mark.parametrize("axis", [(70, 20), (250, 3), (10, 60)])
+@pytest.mark.parametrize("as_space", [False, True])
+def test_a_fold_axis_is_reported_and_drawn_as_a_trend_and_plunge(axis, as_space):
+    poles, adapters = fold(axis), [LatLonToSphere(), AxisToSphere()]
+    pns = PNS(make_pipeline(*adapters) if as_space else None, 1, subsphere="great")
+    model = pns if as_space else make_pipeline(*adapters, pns)
+    result = bootstrap(model, poles, 200)
+    region, (trend, plunge) = result.axis_region(), axis
+    np.testing.assert_allclose(to_host(region.center), axis, atol=3)
+    assert region.contains([trend + 180, -plunge]) == region.contains(axis)
+    assert not region.contains([trend + 20, plunge])
+    assert f"plunge {float(region.center[1]):.1f}° toward" in " ".join(repr(result).split())
+    assert result.mean_region.center[1] >= 0
+    assert "N" in [text.get_text() for text in result.plot().texts]
+
+    net = plot_stereonet(model.fit(poles), poles)
+    assert f"toward {float(region.center[0]):03.0f}°" in net.get_legend().get_texts()[2].get_text()
+    if as_space:
+        assert (model.inverse_transform(model.transform(poles))[:, 1] >= 0).all()
+        assert "toward" in repr(model.summary())

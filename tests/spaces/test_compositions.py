@@ -103,6 +103,7 @@ def test_power_lies_between_zero_and_one(counts, power):
 
 # The data of these checks, rounded to integers or made sparse, have a row of zeros.
 ZERO_ROW = ["check_estimators_dtypes"]
+ZERO_ROW += [f"check_sample_weights_{name}" for name in ("pandas_series", "not_an_array")]
 ZERO_ROW += [f"check_estimator_sparse_{kind}" for kind in ("tag", "array", "matrix")]
 
 

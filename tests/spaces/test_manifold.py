@@ -32,7 +32,7 @@ from geomstats_pns import (
 )
 from geomstats_pns.backend import to_backend, to_host
 from geomstats_pns.plotting import plot_sphere
-from geomstats_pns.spaces.samples import read_sample
+from geomstats_pns.spaces.reading import read_sample
 from tests.export.models import landmarks
 from tests.samples import close, equator, rotation
 from tests.spaces.manifolds import SPACES, cluster_on
@@ -220,7 +220,7 @@ def test_exports_and_files_say_what_to_use(export, tmp_path):
             save(model, tmp_path / "model.npz")
         return
     pytest.importorskip(export)
-    with pytest.raises(TypeError, match=r"metric of SPDMatrices.*transform"):
+    with pytest.raises(TypeError, match=r"calls the metric.*transform"):
         to_torch(model) if export == "torch" else to_onnx(model, points[:1])
 
 

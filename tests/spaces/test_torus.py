@@ -8,7 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from geomstats_pns import PNS
-from geomstats_pns.spaces import TorusToSphere, torus_charts
+from geomstats_pns.spaces import TorusToSphere
+from geomstats_pns.spaces.reading import read_sample
+from geomstats_pns.spaces.torus import charts
 
 
 @pytest.fixture
@@ -63,16 +65,17 @@ def test_the_variant_chosen_has_the_least_error_on_the_torus(angles, n_component
         found = model.inverse_transform(model.transform(angles))
         return np.mean(adapter.distance(angles, found) ** 2)
 
-    variants = itertools.product(torus_charts.CENTERS, torus_charts.ORDERS)
+    variants = itertools.product(charts.CENTERS, charts.ORDERS)
     errors = [error(center=center, order=order) for center, order in variants]
     assert error() == min(errors) < max(errors)
 
 
 def test_the_rows_that_the_variants_are_tried_on_ignore_row_order(rng):
-    angles = rng.uniform(0, 6, (torus_charts.MOST_TRIAL_ROWS + 500, 2))
-    sample = torus_charts.trial_rows(torus_charts.Angles(angles)).rows
-    assert len(sample) == torus_charts.MOST_TRIAL_ROWS
-    assert_allclose(torus_charts.trial_rows(torus_charts.Angles(angles[::-1])).rows, sample)
+    angles = rng.uniform(0, 6, (charts.MOST_TRIAL_ROWS + 500, 2))
+    whole = read_sample(angles, TorusToSphere())
+    sample = charts.trial_rows(whole).rows
+    assert len(sample) == charts.MOST_TRIAL_ROWS
+    assert_allclose(charts.trial_rows(whole.take(np.arange(len(angles))[::-1].copy())).rows, sample)
 
 
 def test_distance_and_variance_are_those_of_the_flat_torus():

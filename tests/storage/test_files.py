@@ -25,13 +25,19 @@ from geomstats_pns import PCA, PNS, FrechetMean, IntrinsicPNS, StableSphereMetri
 from geomstats_pns.backend import is_tensor, to_host
 from geomstats_pns.base import MapTransformer
 from geomstats_pns.patches import PatchProjection
+from geomstats_pns.spaces import SAVED, register
 from geomstats_pns.storage import load, save
-from geomstats_pns.storage.schema import ESTIMATORS, RECORDS, VERSION
+from geomstats_pns.storage.migrations import VERSION
 from tests.export.models import CASES, fitted, images, landmarks, points
+from tests.kinds import KINDS
 from tests.samples import close
 from tests.storage.write_files import behaviour
 
 KEPT_FILES = sorted(Path(__file__).parent.glob("version_*/*.npz"))
+# A plain MappedSphere only ever holds a map of the user's.
+OURS = {name for name, kind in SAVED.items() if kind.__module__.startswith("geomstats_pns.")}
+OURS -= {"MappedSphere"}
+RECORD_FILES = [file for file in KEPT_FILES if file.parent.name != "version_1"]
 OLD_FILES = [file for file in KEPT_FILES if file.parent.name != f"version_{VERSION}"]
 TRANSFORMERS = [name for name, (model, _) in CASES.items() if not isinstance(model, Pipeline)]
 
@@ -115,7 +121,7 @@ def test_a_pipeline_keeps_its_steps_their_names_and_their_nesting(name, path):
 def test_every_public_transformer_can_be_saved():
     public = [getattr(geomstats_pns, name) for name in geomstats_pns.__all__]
     kinds = {kind for kind in public if isinstance(kind, type) and issubclass(kind, MapTransformer)}
-    assert kinds <= set(ESTIMATORS.values())
+    assert kinds - {geomstats_pns.Adapter} <= set(SAVED.values())
 
 
 @pytest.mark.parametrize("file", KEPT_FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
@@ -144,7 +150,7 @@ def test_files_of_every_version_are_kept(version):
         with np.load(file, allow_pickle=False) as content:
             headers += content["header"].item().decode()
     assert f'"version": {version}' in headers
-    assert version < VERSION or all(f'"{name}"' in headers for name in ESTIMATORS | RECORDS)
+    assert version < VERSION or all(f'"{name}"' in headers for name in OURS)
 
 
 def test_feature_names_survive_as_text_and_are_still_checked(path):
@@ -285,17 +291,17 @@ def test_nan_in_any_array_of_the_fit_is_refused(name, path):
     [
         ("pns", ["spheres", "radii"], lambda radii: -radii),
         ("pns", ["spheres", "radii"], lambda radii: radii[1:]),
-        ("pns", ["maps", "items", 0, "basis"], lambda basis: 2 * basis),
-        ("pns", ["maps", "items", 0, "n_scores"], lambda count: 10**9),
+        ("pns", ["reduction", "basis"], lambda basis: 2 * basis),
+        ("pns", ["reduction", "n_scores"], lambda count: 10**9),
         ("pns", ["variances", "of_scores"], lambda variances: -variances),
         ("pns", ["geometry", "n_columns"], lambda count: 10**9),
         ("pns", ["n_samples"], lambda count: "many"),
         ("pns", ["spheres"], lambda spheres: None),
-        ("pca", ["maps", "items", 0, "mean"], lambda mean: mean[:1]),
-        ("tangent", ["maps", "items", 0, "base_point"], lambda point: 0 * point),
-        ("composition", ["maps", "items", 0, "power"], lambda power: -1.0),
-        ("torus", ["maps", "items", 0, "period"], lambda period: 0.0),
-        ("torus", ["maps", "items", 0, "permutation"], np.ones_like),
+        ("pca", ["reduction", "mean"], lambda mean: mean[:1]),
+        ("tangent", ["reduction", "base_point"], lambda point: 0 * point),
+        ("composition", ["charts", "items", 0, "power"], lambda power: -1.0),
+        ("torus", ["charts", "items", 0, "period"], lambda period: 0.0),
+        ("torus", ["charts", "items", 0, "permutation"], np.ones_like),
     ],
 )
 def test_impossible_values_are_refused(name, keys, spoil, path):
@@ -310,6 +316,27 @@ def test_impossible_values_are_refused(name, keys, spoil, path):
         rewrite(path, record=record)
     with pytest.raises(ValueError, match="is damaged"):
         load(path)
+
+
+@pytest.mark.parametrize("file", RECORD_FILES, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_a_file_that_lacks_a_needed_part_is_refused(file, path):
+    with np.load(file) as content:
+        header = json.loads(content["header"].item())
+    expected = json.loads(file.with_suffix(".json").read_text())
+    rows, record = expected.pop("rows"), header.get("record", {})
+    # These have a default in an older file, and no result depends on them.
+    for name in record.keys() - {"feature_names", "n_samples", "n_iter", "score_range", "inliers"}:
+        for spoilt in {key: record[key] for key in record.keys() - {name}}, record | {name: None}:
+            path.write_bytes(file.read_bytes())
+            rewrite(path, record=spoilt)
+            try:
+                model = load(path)
+            except ValueError:
+                continue
+            assert header["version"] < VERSION or name in spoilt
+            assert_same_fit(model, load(file))
+            for key, found in behaviour(model, rows).items():
+                close(found, expected[key], 1e-12)
 
 
 def claim_a_huge_array(path):
@@ -367,3 +394,27 @@ def test_what_cannot_be_saved_is_refused_before_anything_is_written(path):
     with pytest.raises(FileNotFoundError):
         load(path)
     assert not list(path.parent.iterdir())
+
+
+def test_old_files_of_rotations_keep_half_angles_and_new_fits_give_whole_ones():
+    file = Path(__file__).parent / "version_2/pns_of_matrices.npz"
+    old, rows = load(file), KINDS["matrices"].rows
+    new = clone(old).fit(rows)
+    close(new.transform(rows), 2 * old.transform(rows), 1e-6)
+    close(new.explained_variance_, 4 * old.explained_variance_, 1e-6)
+    close(new.radii_, old.radii_, 1e-6)
+    close(new.reconstruction_error(rows), old.reconstruction_error(rows), 1e-6)
+    pd.testing.assert_frame_equal(new.levels_, old.levels_, atol=1e-6)
+
+
+def test_a_kind_of_ones_own_must_be_registered_to_save_and_to_load(path, monkeypatch):
+    space, rows, _ = KINDS["own"]
+    model = PNS(space, 1).fit(rows)
+    save(model, path)
+    monkeypatch.delitem(SAVED, "ExportedProfileMap")
+    with pytest.raises(ValueError, match=r"holds a ExportedProfileMap.*register"):
+        load(path)
+    with pytest.raises(TypeError, match=r"To save a ExportedProfileMap.*register"):
+        save(model, path)
+    with pytest.raises(ValueError, match="has a class PNS too"):
+        register(type("PNS", (type(space),), {}))

@@ -9,12 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from geomstats.geometry.pre_shape import PreShapeSpace
+from sklearn.pipeline import make_pipeline
 
 from geomstats_pns import PNS, FrechetMean, OutlierDetector, TangentPCA
 from geomstats_pns.backend import to_host
+from geomstats_pns.spaces import AxisToSphere, CompositionToSphere
 from geomstats_pns.storage import save
-from geomstats_pns.storage.schema import VERSION
-from tests.export.models import fitted, landmarks, points
+from geomstats_pns.storage.migrations import VERSION
+from tests.export.models import angles, counts, fitted, landmarks, points
+from tests.kinds import KINDS
 from tests.products import SKELETAL, skeletal_models
 
 NAMES = ["pns_two", "intrinsic", "extrinsic", "pga", "planar_tangent", "pca", "torus_pca"]
@@ -30,6 +33,13 @@ def models():
     yield "product_tangent", TangentPCA(SKELETAL, 2).fit(skeletal_models()), skeletal_models()
     yield "mean", FrechetMean(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
     yield "robust", PNS(None, 1, robust=True).fit(points()), points()
+    for name in ("matrices", "plunges", "angles"):
+        space, rows, _ = KINDS[name]
+        yield f"pns_of_{name}", PNS(space, 2).fit(rows), rows
+    yield "angle_detector", OutlierDetector(KINDS["angles"].space).fit(angles(360)), angles(360)
+    yield "product_detector", OutlierDetector(SKELETAL).fit(skeletal_models()), skeletal_models()
+    chained = make_pipeline(CompositionToSphere(), AxisToSphere())
+    yield "chained", PNS(chained, 1).fit(counts()), counts()
     yield "detector", OutlierDetector(PreShapeSpace(5, 2)).fit(landmarks(2)), landmarks(2)
 
 
