@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -25,8 +25,6 @@ from geomstats_pns.validation import (
 # The temporaries of a block this size stay in cache.
 _MAPPED_ENTRIES = 2**17
 _MIN_BLOCK_ROWS = 256
-
-_Model = TypeVar("_Model", bound=BaseEstimator)
 
 
 class Estimator(BaseEstimator):
@@ -121,7 +119,7 @@ class MapTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return tags
 
 
-def adopt(model: _Model, record: Record) -> _Model:
+def adopt[Model: BaseEstimator](model: Model, record: Record) -> Model:
     """Make an estimator fitted, with a record that is complete."""
     state = vars(model)
     state.pop("feature_names_in_", None)

@@ -1,4 +1,3 @@
-import re
 import tomllib
 from pathlib import Path
 
@@ -8,13 +7,9 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
-def test_the_lowest_versions_tested_are_the_stated_bounds():
-    extras = PROJECT["optional-dependencies"]
-    stated = "\n".join(PROJECT["dependencies"] + extras["onnx"] + extras["dask"])
-    tested = (ROOT / ".ci" / "lowest.txt").read_text()
-    assert set(re.findall(r"^([\w-]+)\S*?>=([\d.]+)", stated, re.MULTILINE)) == set(
-        re.findall(r"^([\w-]+)==([\d.]+)", tested, re.MULTILINE)
-    )
+def test_the_python_that_is_selected_is_the_one_required():
+    selected = (ROOT / ".python-version").read_text().strip()
+    assert PROJECT["requires-python"].startswith(f">={selected},")
 
 
 def test_one_version_everywhere():

@@ -16,8 +16,5 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          # The last one listed becomes python3.
-          python-version: |
-            3.13
-            3.11
+          python-version-file: .python-version
       - run: bash .ci/run

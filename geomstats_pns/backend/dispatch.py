@@ -5,13 +5,13 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import geomstats.backend as gs
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-Array: TypeAlias = Any
+type Array = Any
 """A NumPy array or a torch tensor."""
 
 USES_TORCH: bool = gs.__name__.endswith("pytorch")

@@ -36,7 +36,7 @@ class HeldOut:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, folds: list[Fold], units: np.ndarray, inputs: Inputs) -> "HeldOut":
+    def of(cls, folds: list[Fold], units: np.ndarray, inputs: Inputs) -> HeldOut:
         """Join the folds."""
         rows = np.concatenate([test for _, test in folds])
         weights = np.ones(len(rows)) if inputs.weights is None else inputs.weights[rows]

@@ -51,7 +51,7 @@ class Inputs:
     points: Array
 
     @classmethod
-    def read(cls, X: Any, space: Any, sample_weight: Any) -> "Inputs":
+    def read(cls, X: Any, space: Any, sample_weight: Any) -> Inputs:
         """Apply the input rules once, so that no fit has anything left to refuse or warn about."""
         if is_lazy(X):
             raise TypeError("compare works in memory. Pass a sample, such as X[::100].compute().")
@@ -87,7 +87,7 @@ class Inputs:
         """Return the weights of some rows, if rows have any."""
         return None if self.weights is None else self.weights[index]
 
-    def refitted(self, train: np.ndarray) -> "Inputs":
+    def refitted(self, train: np.ndarray) -> Inputs:
         """Return the inputs with a way to the sphere that has seen only these rows."""
         if not self.charts or self.geometry.is_sphere:
             return self
@@ -95,7 +95,7 @@ class Inputs:
         charts = seen.on_sphere("compare").charts
         return replace(self, charts=charts, points=forward_through(charts, self.rows))
 
-    def within_span(self) -> "Inputs":
+    def within_span(self) -> Inputs:
         """Return wide unit vectors in a basis of their span, which keeps every angle.
 
         That serves methods that no rotation changes, and spares each fit the full width.

@@ -22,7 +22,7 @@ class Target:
     weights: np.ndarray
 
     @classmethod
-    def read(cls, y: Any, n_rows: int, weights: np.ndarray | None) -> "Target":
+    def read(cls, y: Any, n_rows: int, weights: np.ndarray | None) -> Target:
         """Read floats of more than two values as a quantity, and all else as classes."""
         labels = read_labels(y, n_rows, "y")
         weights = np.ones(n_rows) if weights is None else weights

@@ -68,7 +68,7 @@ class Geometry(ABC):
         raise AttributeError("geomstats has no manifold for this kind of data.")
 
     @property
-    def factors(self) -> tuple["Copies", ...]:
+    def factors(self) -> tuple[Copies, ...]:
         """What a product is made of. Any other space has none."""
         return ()
 
@@ -132,10 +132,10 @@ class Geometry(ABC):
         return False
 
     @abstractmethod
-    def mean(self, sample: "Sample", tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
+    def mean(self, sample: Sample, tol: float = MEAN_TOL, max_iter: int = MEAN_MAX_ITER) -> Mean:
         """Return the Fréchet mean, as a flat row on the host."""
 
-    def pooled_mean(self, sample: "Sample") -> np.ndarray:
+    def pooled_mean(self, sample: Sample) -> np.ndarray:
         """Return the point at which the group tests take logarithms."""
         return self.mean(sample).point
 
@@ -166,13 +166,13 @@ class Geometry(ABC):
             frame = np.linalg.qr(np.vstack([frame, others]).T)[0].T
         return LogFrame(frame, log), logs @ frame.T
 
-    def usual_chart(self, sample: "Sample") -> Map:
+    def usual_chart(self, sample: Sample) -> Map:
         """Return the coordinates of ``usual_method``."""
         return self.log_map(self.mean(sample).point)
 
     # The way to the sphere
 
-    def sample(self, rows: Array, weights: np.ndarray | None = None) -> "Sample":
+    def sample(self, rows: Array, weights: np.ndarray | None = None) -> Sample:
         """Check the rows that :meth:`read` gave, and make them ready for a fit.
 
         ``weights`` are checked already. A row of weight zero is left out for good.
@@ -180,7 +180,7 @@ class Geometry(ABC):
         precision = float(backend.finfo(rows).eps)
         return Sample(self, self.check(in_memory(rows), 0), weights=weights, precision=precision)
 
-    def weighted(self, sample: "Sample", weights: np.ndarray) -> "Sample":
+    def weighted(self, sample: Sample, weights: np.ndarray) -> Sample:
         """Return the sample under other weights."""
         data = sample.directions
         data = data and replace(data, rows=data.rows.weighted(weights))
@@ -190,7 +190,7 @@ class Geometry(ABC):
         """Return the map to unit rows that suits these rows, for a kind that has an adapter."""
         raise NotImplementedError
 
-    def on_sphere(self, sample: "Sample", method: str) -> "Sample":
+    def on_sphere(self, sample: Sample, method: str) -> Sample:
         """Return the sample with its unit rows, or refuse a method that needs them."""
         if sample.directions is None:
             raise OffSphereError(
@@ -209,7 +209,7 @@ class Geometry(ABC):
         """Whether every distance is the angle between the two unit rows."""
         return False
 
-    def centered(self, sample: "Sample", point: np.ndarray) -> "Sample":
+    def centered(self, sample: Sample, point: np.ndarray) -> Sample:
         """Return the sample with its unit rows aligned to a point, if they can be aligned."""
         return sample
 
@@ -228,7 +228,7 @@ class Geometry(ABC):
         found = (backward_through(charts, each) for each in spheres.projections(points, count))
         return np.column_stack([self.distance(rows, each) ** 2 for each in found])
 
-    def after(self, source: "Geometry", chart: Map) -> tuple["Geometry", Map]:
+    def after(self, source: Geometry, chart: Map) -> tuple[Geometry, Map]:
         """Return the geometry and the first map of a pipeline in which an adapter comes before."""
         return source, chart
 
@@ -346,16 +346,16 @@ class Sample:
         assert self.directions is not None
         return self.directions
 
-    def on_sphere(self, method: str) -> "Sample":
+    def on_sphere(self, method: str) -> Sample:
         """Return the sample with its unit rows, or refuse a method that needs them."""
         return self.geometry.on_sphere(self, method)
 
-    def take(self, index: Array) -> "Sample":
+    def take(self, index: Array) -> Sample:
         """Return some of the rows, without their image on a sphere."""
         weights = None if self.weights is None else self.weights[backend.to_host(index)]
         return Sample(self.geometry, self.rows[index], weights=weights, precision=self.precision)
 
-    def without_ignored(self) -> "Sample":
+    def without_ignored(self) -> Sample:
         """Return the rows that have any weight."""
         return self if self.weights is None else self.take(self.counted)
 

@@ -100,7 +100,7 @@ class Fitted:
     """The steps that make the rows which ``record`` takes."""
 
     @classmethod
-    def of(cls, model: Any, expected: str) -> "Fitted":
+    def of(cls, model: Any, expected: str) -> Fitted:
         """Read a fitted model, or refuse one that is not the ``expected``."""
         steps = steps_of(model)
         ours = [index for index, step in enumerate(steps) if has_record(step)]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,6 @@ EVIDENCE_HEADINGS = {
     "p_isotropy": "p isotropy",
     "error_ratio": "error ratio",
 }
-_Part = TypeVar("_Part")
 
 _DENSE_ENTRIES = 2**18
 
@@ -52,7 +51,7 @@ class Levels:
     left_out: float
 
     @classmethod
-    def of(cls, fit: NestedFit, span: Span, dim: int) -> "Levels":
+    def of(cls, fit: NestedFit, span: Span, dim: int) -> Levels:
         """Collect the record of a fit."""
         is_small, evidence, n_iter, converged = (field[0] for field in fit.decisions)
         left_out = float(fit.spread.left_out[0])
@@ -175,7 +174,7 @@ class Record:
         """The whole way from a flat row to its coordinates."""
         return self.charts if self.reduction is None else (*self.charts, self.reduction)
 
-    def part(self, kind: type[_Part]) -> _Part:
+    def part[Part](self, kind: type[Part]) -> Part:
         """Return the map, or else the geometry, of a class that this fit is known to have."""
         parts = [each for each in (*self.maps, self.geometry) if isinstance(each, kind)]
         return parts[0]

@@ -43,7 +43,7 @@ class Cloud(ABC):
         """Drop the repeated points that can be told without a search."""
         return self
 
-    def tabulated(self) -> "Cloud":
+    def tabulated(self) -> Cloud:
         """Return the same cloud with each pair measured once, where that pays."""
         return self
 

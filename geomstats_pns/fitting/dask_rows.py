@@ -24,7 +24,7 @@ def split_chunks(array: Array) -> Rows:
     if array.size <= rows.HELD_ENTRIES:
         # Scheduling each pass would take longer than the pass.
         return Rows.split(*dask.compute(*chunks))
-    spans = map(range, [0, *ends], ends)
+    spans = map(range, [0, *ends[:-1]], ends, strict=True)
     blocks = [Block(chunk, span) for chunk, span in zip(chunks, spans, strict=True) if span]
     return DaskRows(blocks, ends[-1])
 

@@ -41,7 +41,7 @@ class GeodesicProblem:
     variances: np.ndarray
     axes: np.ndarray
 
-    def select(self, index: np.ndarray) -> "GeodesicProblem":
+    def select(self, index: np.ndarray) -> GeodesicProblem:
         """Return the problem: all runs are on the same one."""
         return self
 

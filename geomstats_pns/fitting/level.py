@@ -110,7 +110,7 @@ class Level:
         Their total variance, ``1 - |mean|^2``.
     """
 
-    def __init__(self, rows: Rows, frame: np.ndarray, top: "Level | None" = None) -> None:
+    def __init__(self, rows: Rows, frame: np.ndarray, top: Level | None = None) -> None:
         self.rows, self.frame, self.top, self.dim = rows, frame, top, frame.shape[2] - 1
         self.dropped: list[np.ndarray] = []
         self.drift, self.shrinkage = 0.0, 1.0
@@ -135,7 +135,7 @@ class Level:
 
     def below(
         self, axis: np.ndarray, radius: np.ndarray, cost: np.ndarray, may_borrow: bool
-    ) -> "Level":
+    ) -> Level:
         """Return the level that is left when the points are projected on these subspheres."""
         rows = self.rows
         is_costly = len(axis) == 1 and rows.n_rows * self.dim**2 > COSTLY_REBUILD

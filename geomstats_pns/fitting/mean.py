@@ -18,6 +18,8 @@ from geomstats_pns.fitting.rows import Block, Kernel, Rows
 from geomstats_pns.geometry import sphere
 from geomstats_pns.geometry.sphere import TIE, circle_mean
 
+type Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
 MEAN_TOL, MEAN_MAX_ITER = 1e-11, 500
 
 N_SCREENED, N_MEAN_STARTS = 128, 12
@@ -37,7 +39,7 @@ class Mean:
     n_iter: Any = 1
     converged: Any = True
 
-    def only(self) -> "Mean":
+    def only(self) -> Mean:
         """Return the mean of a stack of one."""
         return Mean(*[each[0] if each.ndim > 1 else each.item() for each in vars(self).values()])
 
@@ -49,7 +51,7 @@ class MeanProblems:
     rows: Rows
     loss: Kernel
 
-    def select(self, index: np.ndarray) -> "MeanProblems":
+    def select(self, index: np.ndarray) -> MeanProblems:
         """Return these of the problems."""
         return replace(self, rows=self.rows.select(index))
 
@@ -108,31 +110,45 @@ def lowest_mean(
     starts: np.ndarray,
     is_doubtful: Callable[[Minima], np.ndarray],
     more_starts: Callable[[Rows], np.ndarray],
-    distance: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    distance: Distance,
     tol: float,
     max_iter: int,
 ) -> Mean:
     """Descend from one start for each entry and, where that leaves a doubt, from many more."""
-
-    def descend(stack: MeanProblems, points: np.ndarray) -> Minima:
-        # The mean logarithm is no longer than a step.
-        return minimise(
-            stack, points, np.ones(points.shape[:2], bool), tol, max_iter, thorough=True
-        )
-
-    first = descend(problems, starts[:, None])
-    best, is_unique = Minima(*[field[:, 0] for field in first]), np.ones(len(starts), dtype=bool)
+    best, is_unique = _lowest(problems, starts[:, None], distance, tol, max_iter)
     (entries,) = is_doubtful(best).nonzero()
     if len(entries):
         stack = problems.select(entries)
-        others = descend(stack, more_starts(stack.rows))
-        runs = Minima(*[np.hstack([a[entries], b]) for a, b in zip(first, others, strict=True)])
-        is_tied = are_lowest(runs.cost)
-        chosen = np.arange(len(entries)), np.where(is_tied, runs.status, np.inf).argmin(axis=1)
-        for field, found in zip(best, runs, strict=True):
-            field[entries] = found[chosen]
-        is_apart = distance(runs.point, best.point[entries, None]) > _APART
-        is_unique[entries] = ~(is_tied & is_apart).any(axis=1)
+        starts = np.hstack([starts[entries, None], more_starts(stack.rows)])
+        better, is_unique[entries] = _lowest(stack, starts, distance, tol, max_iter)
+        for field, found in zip(best, better, strict=True):
+            field[entries] = found
+    return _as_mean(best, is_unique)
+
+
+def mean_from(
+    problems: MeanProblems, starts: np.ndarray, distance: Distance, tol: float, max_iter: int
+) -> Mean:
+    """Descend from all of each entry's starts at once."""
+    return _as_mean(*_lowest(problems, starts, distance, tol, max_iter))
+
+
+def _lowest(
+    problems: MeanProblems, starts: np.ndarray, distance: Distance, tol: float, max_iter: int
+) -> tuple[Minima, np.ndarray]:
+    """Return each entry's lowest minimum, and whether no other one ties with it."""
+    # The mean logarithm is no longer than a step.
+    runs = minimise(problems, starts, np.ones(starts.shape[:2], bool), tol, max_iter, thorough=True)
+    if starts.shape[1] == 1:
+        return Minima(*[field[:, 0] for field in runs]), np.ones(len(starts), dtype=bool)
+    is_tied = are_lowest(runs.cost)
+    chosen = np.arange(len(starts)), np.where(is_tied, runs.status, np.inf).argmin(axis=1)
+    best = Minima(*[field[chosen] for field in runs])
+    is_apart = distance(runs.point, best.point[:, None]) > _APART
+    return best, ~(is_tied & is_apart).any(axis=1)
+
+
+def _as_mean(best: Minima, is_unique: np.ndarray) -> Mean:
     converged = best.status == Status.CONVERGED
     return Mean(sphere.normalize(best.point), best.cost, is_unique, best.n_iter, converged)
 

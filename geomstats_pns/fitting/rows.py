@@ -45,11 +45,11 @@ class Block:
     weights: Array | None = None
     lengths: Array | None = None
 
-    def with_points(self, points: Array) -> "Block":
+    def with_points(self, points: Array) -> Block:
         """Return the same rows in other coordinates."""
         return Block(points, self.positions, self.weights)
 
-    def take(self, rows: slice) -> "Block":
+    def take(self, rows: slice) -> Block:
         """Return some of the rows."""
         points = self.points[rows] if self.points.ndim == 2 else self.points[:, rows]
         per_row = (
@@ -62,7 +62,7 @@ class Block:
         size, rng = len(self.positions), np.random.default_rng(self.positions[0])
         return self.points[np.sort(rng.choice(size, min(int(share * size) + 1, size), False))]
 
-    def select(self, entries: np.ndarray | slice) -> "Block":
+    def select(self, entries: np.ndarray | slice) -> Block:
         """Return some entries of a stack. What all entries share is not copied."""
         points, weights = self.points, self.weights
         if points.ndim == 3:

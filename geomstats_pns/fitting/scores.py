@@ -29,7 +29,7 @@ class Spread(NamedTuple):
         """Each score's share of the variance of all scores, for a single fit."""
         return self.variances / (self.variances.sum() + self.left_out or 1.0)
 
-    def only(self) -> "Spread":
+    def only(self) -> Spread:
         """Return the spread of a stack of one."""
         return Spread(*[field[0] for field in self])
 

@@ -58,7 +58,7 @@ class SubsphereProblems:
     rows: Rows
     offset: np.ndarray
 
-    def select(self, index: np.ndarray) -> "SubsphereProblems":
+    def select(self, index: np.ndarray) -> SubsphereProblems:
         """Return these of the problems."""
         level, entries = self.level, self.entries[index]
         if len(self.entries) == level.rows.n_entries == 1:

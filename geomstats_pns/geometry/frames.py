@@ -66,12 +66,12 @@ class SubsphereMap(SpanningMap):
     radius: float
 
     @classmethod
-    def of(cls, spheres: NestedSpheres, dim: int) -> "SubsphereMap":
+    def of(cls, spheres: NestedSpheres, dim: int) -> SubsphereMap:
         """Return the map to a nested sphere, in the model's own basis."""
         return cls(spheres.basis[:, : dim + 1], spheres.center(dim), float(spheres.scales[dim - 1]))
 
     @classmethod
-    def in_paper_frame(cls, spheres: NestedSpheres, dim: int) -> "SubsphereMap":
+    def in_paper_frame(cls, spheres: NestedSpheres, dim: int) -> SubsphereMap:
         """Return the map to a nested sphere that chaining the paper's steps gives."""
         if dim == 0:
             return cls(np.zeros((spheres.n_inputs, 1)), spheres.mean, 0.0)

@@ -35,7 +35,7 @@ class Graph:
         self.scope, self.container, self.dtype = scope, container, dtype
         self.n_bytes = 0
 
-    def node(self, operator: str, *inputs: Any, **attributes: Any) -> "Value":
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
         """Add a node. Inputs that are not yet in the graph become float constants."""
         names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
         output = self.scope.get_unique_variable_name(f"pns_{operator.lower()}")
@@ -43,7 +43,7 @@ class Graph:
         self.container.add_node(operator, names, output, name=name, **attributes)
         return Value(self, output)
 
-    def constant(self, values: Any, dtype: type | None = None) -> "Value":
+    def constant(self, values: Any, dtype: type | None = None) -> Value:
         """Add a number or an array, by default in the graph's float type."""
         from onnx import numpy_helper
 
@@ -58,7 +58,7 @@ class Graph:
         self.container.add_initializer(name, tensor.data_type, tensor.dims, tensor)
         return Value(self, name)
 
-    def integers(self, values: Any) -> "Value":
+    def integers(self, values: Any) -> Value:
         """Add indices, axes or a shape."""
         return self.constant(values, np.int64)
 
@@ -84,7 +84,7 @@ class Value:
     __truediv__, __lt__, __gt__ = _method("Div"), _method("Less"), _method("Greater")
     __matmul__, __pow__ = _method("MatMul"), _method("Pow")
 
-    def __mul__(self, other: Any) -> "Value":
+    def __mul__(self, other: Any) -> Value:
         # onnxruntime would drop a Mul by a lone fitted number, if that is one in float32.
         if isinstance(other, np.ndarray) and other.size == 1:
             shift = 2.0 if abs(other.item()) < 1.5 else 0.5
@@ -93,13 +93,13 @@ class Value:
 
     __rmul__ = __mul__
 
-    def __getitem__(self, key: slice | tuple[slice, ...]) -> "Value":
+    def __getitem__(self, key: slice | tuple[slice, ...]) -> Value:
         spans = key if isinstance(key, tuple) else (key,)
         starts = [span.start or 0 for span in spans]
         stops = [_END if span.stop is None else span.stop for span in spans]
         return self.apply("Slice", self.graph.integers(starts), self.graph.integers(stops))
 
-    def apply(self, operator: str, *others: Any, **attributes: Any) -> "Value":
+    def apply(self, operator: str, *others: Any, **attributes: Any) -> Value:
         """Add a node whose first input is this tensor."""
         return self.graph.node(operator, self, *others, **attributes)
 
@@ -108,32 +108,32 @@ class Value:
         name = self.graph.scope.get_unique_operator_name("pns_Identity")
         self.graph.container.add_node("Identity", self.name, output, name=name)
 
-    def cast(self, dtype: type | None = None) -> "Value":
+    def cast(self, dtype: type | None = None) -> Value:
         """Convert to another type, by default the graph's float type."""
         from onnx import helper
 
         code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype or self.graph.dtype))
         return self.apply("Cast", to=code)
 
-    def take(self, indices: Any, axis: int = 1) -> "Value":
+    def take(self, indices: Any, axis: int = 1) -> Value:
         """Gather entries along an axis."""
         return self.apply("Gather", self.graph.integers(indices), axis=axis)
 
-    def reshape(self, *shape: int) -> "Value":
+    def reshape(self, *shape: int) -> Value:
         """Give each row this shape."""
         return self.apply("Reshape", self.graph.integers([0, *shape]))
 
-    def pad(self, before: int, after: int, value: float) -> "Value":
+    def pad(self, before: int, after: int, value: float) -> Value:
         """Add constant columns."""
         return self.apply("Pad", self.graph.integers([0, before, 0, after]), value)
 
-    def reduce(self, operator: str, axis: int = 1, *, keepdims: bool = True) -> "Value":
+    def reduce(self, operator: str, axis: int = 1, *, keepdims: bool = True) -> Value:
         """Apply ``ReduceSum``, ``ReduceMax`` or one of their kind along an axis."""
         if operator == "ReduceSum" or self.graph.container.target_opset >= 18:
             return self.apply(operator, self.graph.integers([axis]), keepdims=int(keepdims))
         return self.apply(operator, axes=[axis], keepdims=int(keepdims))
 
-    def cumsum(self, axis: int, **attributes: int) -> "Value":
+    def cumsum(self, axis: int, **attributes: int) -> Value:
         """Sum along an axis, with ONNX's options ``exclusive`` and ``reverse``."""
         return self.apply("CumSum", self.graph.integers(axis), **attributes)
 

@@ -76,7 +76,7 @@ class LinearMap(SpanningMap):
         coefficients = xp.concatenate([scores, xp.ones_like(scores[..., :1])], axis=-1)
         return coefficients, backend.namespace(self.mean).concatenate(atoms)
 
-    def truncate(self, n_scores: int) -> "LinearMap":
+    def truncate(self, n_scores: int) -> LinearMap:
         """Return the map to the first scores alone."""
         return LinearMap(self.mean, self.components[:n_scores], self.gains[:n_scores])
 

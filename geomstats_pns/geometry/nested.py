@@ -153,7 +153,7 @@ class NestedSpheres(SpanningMap):
         z[:, 0] += axis_floor(backend.finfo(z).tiny) ** 0.5
         return z
 
-    def truncate(self, n_scores: int) -> "NestedSpheres":
+    def truncate(self, n_scores: int) -> NestedSpheres:
         """Return the smallest model that has the same first ``n_scores`` scores and their inverse.
 
         The levels above them only shrink and shift the last sphere kept, as one level can.
@@ -166,7 +166,7 @@ class NestedSpheres(SpanningMap):
         radii = np.append(self.radii[: n_scores - 1], radius)
         return NestedSpheres(basis, radii, n_scores, self.sphere_radius)
 
-    def up_to_the_top(self) -> "NestedSpheres":
+    def up_to_the_top(self) -> NestedSpheres:
         """Return the same spheres with a square basis. The levels that it gains are great."""
         width, count = self.basis.shape
         if count == width:

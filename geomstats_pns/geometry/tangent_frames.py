@@ -29,7 +29,7 @@ class TangentSpace:
     base_point: Array
 
     @classmethod
-    def at(cls, space: Manifold, row: Array) -> "TangentSpace":
+    def at(cls, space: Manifold, row: Array) -> TangentSpace:
         """Return the tangent space at a flat row."""
         return cls(space, backend.to_backend(row).reshape(space.shape))
 

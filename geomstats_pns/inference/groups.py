@@ -53,11 +53,11 @@ class Groups:
         """The first row of each group."""
         return np.unique(self.codes, return_index=True)[1]
 
-    def take(self, rows: np.ndarray) -> "Groups":
+    def take(self, rows: np.ndarray) -> Groups:
         """Return the groups of some of the rows."""
         return Groups(pd.factorize(self.codes[rows])[0], self.noun)
 
-    def count_in(self, classes: "Groups") -> np.ndarray:
+    def count_in(self, classes: Groups) -> np.ndarray:
         """Return how many of these groups have rows in each class."""
         pairs = np.unique(classes.codes * self.count + self.codes)
         return np.bincount(pairs // self.count)

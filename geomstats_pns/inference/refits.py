@@ -48,7 +48,7 @@ class Source:
     """What the estimator was fitted to."""
 
     @classmethod
-    def of(cls, steps: list[Any], X: Any, adapted: Any) -> "Source":
+    def of(cls, steps: list[Any], X: Any, adapted: Any) -> Source:
         """Read ``X`` as the first of the fitted steps did."""
         record = joined([record_of(step) for step in steps])
         rows = record.geometry.read(X)
@@ -60,7 +60,7 @@ class Source:
         """Return some of the rows, with any gaps filled."""
         return self.geometry.check(self.rows[index], 0)
 
-    def route(self, weights: np.ndarray, onward: Maps = ()) -> "Route":
+    def route(self, weights: np.ndarray, onward: Maps = ()) -> Route:
         """Return the way through the adapters and then these charts of the estimator."""
         maps, is_kept = (*self.adapters, *onward), weights > 0
         learner = self.geometry.learner(maps, self.rows[is_kept]) if maps else None

@@ -78,7 +78,7 @@ class Calibration:
         worst = _quantile((distances / spreads).max(axis=-1), self.confidence)
         return spreads * worst[..., None] * (self.student_cut / self.normal_cut)
 
-    def ellipsoid(self, offsets: np.ndarray) -> "Ellipsoid":
+    def ellipsoid(self, offsets: np.ndarray) -> Ellipsoid:
         """Return the region about zero for an estimate whose resamples have these offsets."""
         _, spreads, axes = np.linalg.svd(offsets / math.sqrt(len(offsets)), full_matrices=False)
         dim = max(int((spreads > _LEAST_SCATTER * spreads[0]).sum()), 1)

@@ -49,7 +49,7 @@ class Resampled:
     @classmethod
     def of(
         cls, model: Any, source: Source, resamples: Resamples, calibration: Calibration
-    ) -> "Resampled":
+    ) -> Resampled:
         """Fit the resamples of the source's rows."""
         geometry, refits = source.geometry, refit(model, source, resamples)
         (kept,) = resamples.weights.nonzero()

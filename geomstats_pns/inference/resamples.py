@@ -33,7 +33,7 @@ class Resamples:
     @classmethod
     def of(
         cls, count: int, rng: np.random.Generator, weights: np.ndarray, groups: Any
-    ) -> "Resamples":
+    ) -> Resamples:
         """Number the units that have any weight, and refuse too few."""
         n_rows, noun = len(weights), "rows" if groups is None else "groups"
         labels = np.arange(n_rows) if groups is None else read_labels(groups, n_rows, "groups")

@@ -81,7 +81,7 @@ class Term:
         """Tell whether a factor is one of its own, or the same throughout each of its cells."""
         return factor in self.factors or self.cells.are_uniform_in(factor.columns)
 
-    def contains(self, other: "Term") -> bool:
+    def contains(self, other: Term) -> bool:
         """Tell whether it is finer than another term: its interaction, or nested in it."""
         return all(map(self.determines, other.factors)) and not all(
             map(other.determines, self.factors)

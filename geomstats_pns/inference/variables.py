@@ -100,9 +100,7 @@ def _as_series(values: Any) -> pd.Series:
     series = nw.from_native(values, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series):
         return pd.Series(values).reset_index(drop=True)
-    # Only an Enum of polars has an order, and older releases of Narwhals fail on its other types.
-    may_be_ordered = isinstance(series.dtype, nw.Enum) or not series.implementation.is_polars()
-    if may_be_ordered and nw.is_ordered_categorical(series):
+    if nw.is_ordered_categorical(series):
         return pd.Series(pd.Categorical(series.to_list(), series.cat.get_categories().to_list()))
     is_categorical = isinstance(series.dtype, nw.Categorical | nw.Enum)
     return pd.Series(series.to_list(), dtype="category" if is_categorical else object)

@@ -55,6 +55,8 @@ def name_dominant_rows(
             variance = math.sin(min(math.sqrt(variance), math.pi / 2)) ** 2
         if _usual_square(rows) > variance * 0.9:
             return
+    if sample.directions is None:
+        rows = rows.keep_if_small(sample.geometry.width)
     center = rows.mean(Block.sum)
     squares = backend.to_host(rows.gather(_squared_distances, center))
     _name_far_rows(sample, squares, center, numbers)

@@ -51,7 +51,7 @@ class SparseMap(Map):
     n_columns: int
 
     @classmethod
-    def from_matrix(cls, matrix: Array) -> "SparseMap":
+    def from_matrix(cls, matrix: Array) -> SparseMap:
         """Freeze a copy of a sparse or dense matrix of shape ``[n_outputs, n_inputs]``."""
         rows = sparse.csr_array(matrix)
         return cls(
@@ -117,7 +117,7 @@ class Patches:
     spans: tuple[Spans, ...]
 
     @classmethod
-    def draw(cls, grid: Grid, n_patches: int, rng: np.random.Generator) -> "Patches":
+    def draw(cls, grid: Grid, n_patches: int, rng: np.random.Generator) -> Patches:
         """Draw patches whose width and position are uniform on each axis.
 
         Each is laid over an anchor cell, and no cell is an anchor twice before all have been one.

@@ -30,7 +30,7 @@ class Pool:
     exponent: int
 
     @classmethod
-    def draw(cls, grid: Grid, n_patches: int, rows: np.ndarray, rng: np.random.Generator) -> "Pool":
+    def draw(cls, grid: Grid, n_patches: int, rows: np.ndarray, rng: np.random.Generator) -> Pool:
         """Draw the patches, and take the origin and the scale from the training rows."""
         extremes = np.array([rows.min(axis=0), rows.max(axis=0)], np.float64)
         # Unlike a mean, the value nearest to zero makes no entry larger, and so rounds none away.

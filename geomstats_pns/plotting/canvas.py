@@ -47,10 +47,9 @@ def add_legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None
     """Show handles with their names, which are drawn as they are written."""
     if entries:
         handles, names = zip(*entries, strict=True)
-        legend = ax.legend(handles, [""] * len(names), fontsize="small", frameon=False, **options)
-        # Matplotlib before 3.10 would drop a name that starts with an underscore.
-        for text, name in zip(legend.get_texts(), names, strict=True):
-            text.set(text=name, parse_math=False)
+        legend = ax.legend(handles, names, fontsize="small", frameon=False, **options)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
 
 
 def add_legend_below(ax: Axes, entries: list[tuple[Any, str]], ncols: int) -> None:

@@ -156,7 +156,7 @@ class Globe:
             write(0.02, 0.02, note, transform=ax.transAxes, color=INK, fontsize="small", zorder=6)
 
     @classmethod
-    def of(cls, subject: np.ndarray, facing: np.ndarray, view: Any, ax: Axes | None) -> "Globe":
+    def of(cls, subject: np.ndarray, facing: np.ndarray, view: Any, ax: Axes | None) -> Globe:
         """Return a globe seen from ``view``, or else close to a small subject, or ``facing``."""
         reach = 1.0
         middle = sphere.normalize(subject.min(axis=0) + subject.max(axis=0))

@@ -141,7 +141,7 @@ class PolarChart:
     radius: float
 
     @classmethod
-    def around(cls, points: np.ndarray) -> "PolarChart":
+    def around(cls, points: np.ndarray) -> PolarChart:
         """Return the chart that holds these unit vectors, with a margin."""
         center = sphere.normalize(points.min(axis=0) + points.max(axis=0))
         return cls(center, min(1.2 * sphere.dist(points, center).max(), np.pi))

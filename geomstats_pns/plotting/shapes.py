@@ -77,7 +77,7 @@ class ShapeMode:
     title: str
 
     @classmethod
-    def of(cls, model: Any, component: Any, n_sd: Any) -> "ShapeMode":
+    def of(cls, model: Any, component: Any, n_sd: Any) -> ShapeMode:
         """Check the arguments, and walk along a model's component."""
         fitted = Fitted.of(model, _EXPECTED)
         reducer, geometry = fitted.estimator, fitted.record.geometry

@@ -32,7 +32,7 @@ class AnyManifold(Geometry):
     runs_metric: ClassVar[bool] = True
 
     @classmethod
-    def of(cls, space: Manifold) -> "AnyManifold":
+    def of(cls, space: Manifold) -> AnyManifold:
         """Return the geometry of a space with the metric that it has now."""
         name = type(space).__name__
         if not hasattr(space, "metric"):

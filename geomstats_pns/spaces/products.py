@@ -84,7 +84,7 @@ class Product(Geometry):
     view: ClassVar[str] = "factors"
 
     @classmethod
-    def of(cls, factors: list[tuple[Geometry, float]], shape: tuple[int, ...] | None) -> "Product":
+    def of(cls, factors: list[tuple[Geometry, float]], shape: tuple[int, ...] | None) -> Product:
         """Join weighted geometries, in the order of their columns. Like ones form a stack."""
         kinds: dict[Any, list[int]] = {}
         names = {id(geometry): geometry for geometry, _ in factors}
@@ -172,9 +172,12 @@ class Product(Geometry):
     def log_map(self, base_point: np.ndarray) -> Map:
         """Return the map to the factors' weighted logarithms, in the order of the factors."""
         parts = [stack.geometry.log_maps(stack.points(base_point)) for stack in self.stacks]
+        joined = side_by_side(self.stacks, parts)
+        if len(self.stacks) == 1:
+            return joined
         starts = _for_each_output([stack.columns[:, 0] for stack in self.stacks], parts)
         order = np.argsort(starts, kind="stable")
-        return replace(side_by_side(self.stacks, parts), order=order, back=np.argsort(order))
+        return replace(joined, order=order, back=np.argsort(order))
 
     def distance(self, rows_a: Array, rows_b: Array) -> Array:
         """Return the length of the factors' weighted distances."""

@@ -150,7 +150,7 @@ class MappedSphere(Geometry):
 
     def sample(self, rows: Array, weights: np.ndarray | None = None) -> Sample:
         """Check the rows, and map them to the sphere."""
-        return self._through(self.to_sphere(rows, weights), rows, weights)
+        return self._through(self.chart, rows, weights)
 
     def _through(self, chart: Map, rows: Array, weights: np.ndarray | None) -> Sample:
         def forward(block: Array, first_row: int) -> Array:

@@ -78,7 +78,7 @@ def check_columns(estimator: Any, X: Any, width: int, *, need_names: bool = True
     if not need_names and None in (names, fitted):
         names = fitted if width == estimator.n_features_in_ else None
     if names != fitted or width != estimator.n_features_in_:
-        # Every release of scikit-learn reads a pandas header, and words what is wrong with it.
+        # scikit-learn reads a pandas header, and words what is wrong with it.
         header = pd.DataFrame(np.empty((0, width)), columns=names)
         validate_data(estimator, header, reset=False, skip_check_array=True)
 

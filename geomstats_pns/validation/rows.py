@@ -113,14 +113,8 @@ def _dask_rows(array: Array, keep_sparse: bool) -> Array:
 
     rows = read(array)
     if rows.ndim == 2 and rows.numblocks[1] > 1:
-        rows = rows.map_blocks(_joinable, meta=np.empty((0, 0), dtype))
         return read(rows.rechunk({0: "auto", 1: -1}))
     return rows
-
-
-def _joinable(chunk: Array) -> Array:
-    # Dask 2025.1 can join SciPy's sparse matrices, but not its sparse arrays.
-    return sparse.csr_matrix(chunk) if sparse.issparse(chunk) else chunk
 
 
 def _read_chunk(chunk: Any, dtype: np.dtype, keep_sparse: bool) -> Array:

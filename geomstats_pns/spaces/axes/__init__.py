@@ -8,10 +8,11 @@ import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
+from geomstats_pns.base import in_blocks
 from geomstats_pns.core.geometry import Geometry, Learner, Maps, Sample
 from geomstats_pns.fitting.directions import as_float64, split
 from geomstats_pns.fitting.mean import MEAN_MAX_ITER, MEAN_TOL, Mean
-from geomstats_pns.fitting.rows import Block, Rows
+from geomstats_pns.fitting.rows import Rows
 from geomstats_pns.geometry import graph, sphere
 from geomstats_pns.geometry.graph import Value
 from geomstats_pns.geometry.linear import SphereLog
@@ -94,13 +95,29 @@ class Axes(MappedSphere):
 
     def to_sphere(self, rows: Array, weights: np.ndarray | None) -> AxisMap:
         """Check training rows, and return the chart with the side that suits them."""
-        check_memory(32 * self.chart.n_outputs**2, "Turning these axes", "Use fewer columns.")
-        points = split(rows).then(self._unturned).weighted(weights)
-        return replace(self.chart, side=choose_side(points.keep_if_small(self.chart.n_outputs)))
+        return self._sided_for(self._unturned(rows), weights)
 
-    def _unturned(self, block: Block) -> Block:
-        rows = as_float64(self.check(block.points, block.positions[0]))
-        return block.with_points(self.chart.unturned(rows))
+    def sample(self, rows: Array, weights: np.ndarray | None = None) -> Sample:
+        """Check the rows, and turn their unit vectors to the side that suits them."""
+        points = self._unturned(rows)
+        chart = self._sided_for(points, weights)
+
+        def turned(block: Array, _: int) -> Array:
+            return turn_toward(block, backend.like(chart.side, block))
+
+        image = self.image.sample(in_blocks(turned, points, chart.n_outputs), weights)
+        return replace(image, geometry=self, rows=rows, charts=(chart,))
+
+    def _unturned(self, rows: Array) -> Array:
+        def unturned(block: Array, first_row: int) -> Array:
+            return self.chart.unturned(self.check(block, first_row))
+
+        check_memory(32 * self.chart.n_outputs**2, "Turning these axes", "Use fewer columns.")
+        return in_blocks(unturned, backend.without_gradient(rows), self.chart.n_outputs)
+
+    def _sided_for(self, points: Array, weights: np.ndarray | None) -> AxisMap:
+        rows = split(points).view(as_float64).weighted(weights)
+        return replace(self.chart, side=choose_side(rows.keep_if_small(self.chart.n_outputs)))
 
     def centered(self, sample: Sample, point: np.ndarray) -> Sample:
         """Return the sample turned toward a point, so that no row is over a right angle away."""

@@ -3,13 +3,20 @@
 import math
 from dataclasses import replace
 
+import geomstats.backend as gs
 import numpy as np
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
 from geomstats_pns.fitting import losses
-from geomstats_pns.fitting.mean import N_MEAN_STARTS, N_SCREENED, Mean, MeanProblems, lowest_mean
-from geomstats_pns.fitting.multistart import Minima, cheapest
+from geomstats_pns.fitting.mean import (
+    N_MEAN_STARTS,
+    N_SCREENED,
+    Mean,
+    MeanProblems,
+    mean_from,
+)
+from geomstats_pns.fitting.rounding import HALF_DIGITS
 from geomstats_pns.fitting.rows import Block, Rows
 from geomstats_pns.geometry import sphere
 
@@ -20,7 +27,7 @@ _CONE_STEPS = 8
 _CLEARANCE = 5.0
 # Few rows show a gap by chance. This likelihood ratio keeps false cones near one in a hundred.
 _CHANCE = 12.0
-_N_MIXED = 16
+_N_MIXED, _SCREENING_ROWS = 16, 2048
 
 
 def choose_side(points: Rows) -> np.ndarray:
@@ -92,20 +99,22 @@ def axis_mean(rows: Rows, side: np.ndarray, tol: float, max_iter: int) -> Mean:
     Rows that lie within 45 degrees of one axis have one mean, which is the only critical point
     there. Only without that proof are other starts tried.
     """
-
-    def lacks_proof(_: Minima) -> np.ndarray:
-        return np.array([rows.sum(_count_far, side) > 0])
-
-    def mixtures(_: Rows) -> np.ndarray:
+    starts = side[None]
+    if rows.sum(_count_far, side):
         mixed = backend.to_host(rows.gather(Block.drawn, _N_MIXED / rows.n_rows))
         shares = np.random.default_rng(0).standard_normal((N_SCREENED, len(mixed)))
-        starts, step = sphere.normalize(shares @ mixed), rows.n_rows // _SEARCHED_ROWS + 1
-        costs = rows.then(Block.take, slice(None, None, step)).sum(_to_axes, starts)[:, 0]
-        return cheapest(starts[None], costs[None], N_MEAN_STARTS)
-
-    problems = MeanProblems(rows, _to_axes)
-    mean = lowest_mean(problems, side[None], lacks_proof, mixtures, axis_dist, tol, max_iter).only()
+        drawn, step = sphere.normalize(shares @ mixed), rows.n_rows // _SCREENING_ROWS + 1
+        costs = rows.then(Block.take, slice(None, None, step)).sum(_costs, drawn)
+        starts = np.vstack([starts, drawn[costs.argsort()[:N_MEAN_STARTS]]])
+    mean = mean_from(MeanProblems(rows, _to_axes), starts[None], axis_dist, tol, max_iter).only()
+    # A small variance from cosines has lost digits.
+    if mean.variance**2 > HALF_DIGITS:
+        return mean
     return replace(mean, variance=float(rows.mean(_squared_distances, mean.point)))
+
+
+def _costs(block: Block, axes: np.ndarray) -> Array:
+    return block.weigh(gs.arccos(abs(block.dot(axes)).clip(max=1)) ** 2).sum(1)
 
 
 def _to_axes(block: Block, axes: np.ndarray) -> Array:

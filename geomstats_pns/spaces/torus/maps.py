@@ -57,7 +57,7 @@ class TorusMap(Map):
         return self.centers.shape[0], self.centers.shape[0] + 1
 
     @property
-    def wrapped(self) -> "WrappedMap":
+    def wrapped(self) -> WrappedMap:
         """The first step: the differences from the centres."""
         return WrappedMap(self.period, self.centers, self.middles)
 
