@@ -81,8 +81,12 @@ class Value:
 
     __add__ = __radd__ = _method("Add")
     __sub__, __rsub__ = _method("Sub"), _method("Sub", reflected=True)
-    __truediv__, __lt__, __gt__ = _method("Div"), _method("Less"), _method("Greater")
-    __matmul__, __pow__ = _method("MatMul"), _method("Pow")
+    __truediv__, __rtruediv__ = _method("Div"), _method("Div", reflected=True)
+    __pow__, __rpow__ = _method("Pow"), _method("Pow", reflected=True)
+    __matmul__, __lt__, __gt__ = _method("MatMul"), _method("Less"), _method("Greater")
+
+    def __neg__(self) -> Value:
+        return self.apply("Neg")
 
     def __mul__(self, other: Any) -> Value:
         # onnxruntime would drop a Mul by a lone fitted number, if that is one in float32.
@@ -95,6 +99,11 @@ class Value:
 
     def __getitem__(self, key: slice | tuple[slice, ...]) -> Value:
         spans = key if isinstance(key, tuple) else (key,)
+        if not all(isinstance(span, slice) and span.step in (None, 1) for span in spans):
+            raise TypeError(
+                "The rows of a graph take plain slices, such as rows[:, :2]. To pick or reorder "
+                "columns, use rows.take([2, 0])."
+            )
         starts = [span.start or 0 for span in spans]
         stops = [_END if span.stop is None else span.stop for span in spans]
         return self.apply("Slice", self.graph.integers(starts), self.graph.integers(stops))

@@ -1,5 +1,8 @@
 """What the adapters share: a map to the sphere and back, and the geometry of the raw data."""
 
+from contextlib import suppress
+from dataclasses import fields
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -61,11 +64,7 @@ class Adapter(MapTransformer):
         held.flags.writeable = False
         check_finite(held)
         chart = self.learn(held, check_weights(sample_weight, len(held)))
-        if not isinstance(chart, Map) or chart.n_inputs != held.shape[1]:
-            raise ValueError(
-                f"X has {held.shape[1]} columns, so {type(self).__name__}.learn must return a Map "
-                f"whose widths start with that number; got {getattr(chart, 'widths', chart)!r}."
-            )
+        _check_form(chart, held.shape[1])
         geometry = MappedSphere(chart)
         _check_chart(chart, geometry.check(held, 0)[:: len(held) // _N_TRIED + 1])
         return geometry, rows
@@ -164,13 +163,31 @@ class Adapter(MapTransformer):
             return float(geometry.mean(geometry.sample(rows)).variance)
 
 
+def _check_form(chart: Any, width: int) -> None:
+    """Refuse what a new kind's ``learn`` returned, unless it is a map of rows this wide."""
+    if not isinstance(chart, Map) or callable(chart.widths):
+        raise TypeError(f"learn must return a Map whose widths are a property; got {chart!r}.")
+    if set(signature(type(chart)).parameters) != {each.name for each in fields(chart)}:
+        raise TypeError(
+            f"Make {type(chart).__name__} a @dataclass(frozen=True, eq=False), with no __init__."
+        )
+    if chart.n_inputs != width:
+        raise ValueError(f"X has {width} columns, but the widths of its map are {chart.widths}.")
+
+
 def _check_chart(chart: Map, rows: np.ndarray) -> None:
     """Refuse a new kind's map if it misses the sphere, or cannot be undone, on these rows."""
     name, points = type(chart).__name__, chart.forward(rows)
-    if points.shape != (len(rows), chart.n_outputs) or not np.allclose(backend.norms(points), 1):
+    if points.shape != (len(rows), chart.n_outputs):
+        raise ValueError(f"{name}.forward gave shape {points.shape}, but widths is {chart.widths}.")
+    if not np.allclose(backend.norms(points), 1):
         raise ValueError(
-            f"{name}.forward must return unit vectors of {chart.n_outputs} columns. Divide each by "
-            "its length, and have accepts refuse the rows that have no image."
+            f"{name}.forward must return unit vectors. Divide each by its length, and have "
+            "accepts refuse the rows that have no image."
         )
     if not np.allclose(chart.forward(chart.inverse(points)), points, atol=STORED_TOLERANCE):
         raise ValueError(f"{name}.inverse must return rows that forward takes to the same points.")
+    with suppress(IndexError, ValueError):
+        if chart.forward(chart.inverse(points[0])).shape == points[0].shape:
+            return
+    raise ValueError(f"{name} must also take a single row. Index from the end: rows[..., 0].")

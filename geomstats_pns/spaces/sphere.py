@@ -139,6 +139,8 @@ class MappedSphere(Geometry):
         """Refuse rows that the chart does not accept."""
         check_finite(block, first_row)
         is_accepted = backend.to_host(self.chart.accepts(backend.without_gradient(block)))
+        if is_accepted.ndim > 1:
+            raise TypeError("accepts must return one boolean for each row. End it with .all(-1).")
         if not is_accepted.all():
             row = first_row + is_accepted.argmin()
             raise ValueError(f"Row {row} of X is not of this kind. {self.chart.rule}")

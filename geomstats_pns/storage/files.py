@@ -139,11 +139,12 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
             parameters[key] = encoder.encode(value)
         except TypeError as error:
             raise TypeError(f"{key} cannot be saved. {error}") from None
-    return {
-        "estimator": name,
-        "parameters": parameters,
-        "record": encoder.encode(record),
-    }
+    encoded = encoder.encode(record)
+    try:
+        decode(encoded, encoder.arrays)
+    except ValueError as error:
+        raise ValueError(f"load would refuse this {name}, since {error}. Mend its map.") from None
+    return {"estimator": name, "parameters": parameters, "record": encoded}
 
 
 def _build(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:

@@ -109,7 +109,8 @@ class Encoder:
         if hasattr(value, "__array__"):
             return self._encode_array(value)
         raise TypeError(
-            f"A file cannot hold a {name}. Replace it with set_params, which keeps the fit."
+            f"A file cannot hold a {name}. If that is a parameter, replace it with set_params, "
+            "which keeps the fit."
         )
 
     def encode_each(self, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from geomstats_pns import save
 from geomstats_pns.geometry import sphere
+from geomstats_pns.geometry.graph import Value
 from geomstats_pns.geometry.maps import Map
 from geomstats_pns.learning.pns import PNS
 from geomstats_pns.spaces import Adapter, CompositionToSphere, LatLonToSphere, TorusToSphere
@@ -112,10 +114,24 @@ class Forgetful(Halved):
         return points[..., ::-1]
 
 
+class Plain(Forgetful):
+    def inverse(self, points):
+        return points
+
+
+def changed(**members):
+    return type("Changed", (Plain,), members)
+
+
 @pytest.mark.parametrize(
     ("chart", "width", "message"),
     [
-        (Halved(), 3, "must return unit vectors of 3 columns"),
+        (Halved(), 3, "must return unit vectors"),
+        (changed(widths=(3, 4))(), 3, r"gave shape \(10, 3\), but widths is \(3, 4\)"),
+        (changed(widths=lambda _: (3, 3))(), 3, "widths are a property"),
+        (changed(__init__=lambda self, level: None)(1), 3, "with no __init__"),
+        (changed(accepts=lambda _, rows: rows > 0)(), 3, "one boolean for each row"),
+        (changed(inverse=lambda _, points: points[:, :3])(), 3, "also take a single row"),
         (Forgetful(), 3, "inverse must return rows that forward takes"),
         (Forgetful(), 4, "X has 4 columns"),
         (None, 3, "must return a Map"),
@@ -123,7 +139,7 @@ class Forgetful(Halved):
 )
 def test_a_new_kinds_mistakes_are_named(chart, width, message, rng):
     kind = type("Own", (Adapter,), {"learn": lambda *_: chart})
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         kind().fit(rng.random((10, width)))
 
 
@@ -132,3 +148,18 @@ def test_a_new_kind_names_the_row_that_it_does_not_accept():
     model = PNS(space, 1).fit(rows)
     with pytest.raises(ValueError, match=r"Row 4 of X .* must be positive"):
         model.transform(rows * np.where(np.arange(60) == 4, -1, 1)[:, None])
+
+
+def test_a_map_that_would_not_load_is_not_saved(tmp_path, monkeypatch):
+    space, rows, _ = KINDS["own"]
+    model = PNS(space, 1).fit(rows)
+    monkeypatch.setattr(Map, "is_valid", lambda _: False)
+    with pytest.raises(ValueError, match="load would refuse this PNS"):
+        save(model, tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("key", [np.s_[:, ::-1], np.s_[:, 0], np.s_[..., :2]])
+def test_a_graph_refuses_the_slices_that_it_cannot_follow(key):
+    with pytest.raises(TypeError, match="take"):
+        Value(None, "rows")[key]

@@ -150,7 +150,7 @@ def test_files_of_every_version_are_kept(version):
         with np.load(file, allow_pickle=False) as content:
             headers += content["header"].item().decode()
     assert f'"version": {version}' in headers
-    assert version < VERSION or all(f'"{name}"' in headers for name in OURS)
+    assert version < VERSION or not [name for name in OURS if f'"{name}"' not in headers]
 
 
 def test_feature_names_survive_as_text_and_are_still_checked(path):

@@ -1,6 +1,6 @@
 """Write the missing samples of the current format: python -m tests.storage.write_files
 
-Each is saved beside what it then did. Once a format is released, its folder never changes.
+Each is saved beside what it then did. Once a format is released, its files never change.
 """
 
 import json
