@@ -31,6 +31,9 @@ class ModuleWithSettings(nn.Module):
         state.update({prefix + name: torch.tensor(getattr(self, name)) for name in self.settings})
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *others: Any) -> None:
+        if "sphere_radius" in self.settings and prefix + "n_scores" in state:
+            # Nested spheres that were saved without this lay on the unit sphere.
+            state.setdefault(prefix + "sphere_radius", torch.tensor(1))
         for name in self.settings:
             if (saved := state.pop(prefix + name, None)) is not None:
                 setattr(self, name, type(getattr(self, name))(saved.tolist()))
@@ -130,6 +133,7 @@ class TrainableTangent(TrainableLinear):
         components = tangent.linear.components
         is_tangent = abs(components @ tangent.base_point) < 0.5
         super().__init__(tangent.linear, np.vstack([tangent.base_point, components[is_tangent]]).T)
+        self.radius = tangent.radius
 
     def as_map(self) -> TangentMap:  # type: ignore[override]
         """Return the map that the parameters now give."""
@@ -138,7 +142,7 @@ class TrainableTangent(TrainableLinear):
         # With one score more than the dimension, the last axis is the base point itself.
         components = linear.components.roll(-1, 0)[: len(self.gains)]
         mean = sphere.to_tangent(linear.mean, base_point)
-        return TangentMap(base_point, LinearMap(mean, components, linear.gains))
+        return TangentMap(base_point, LinearMap(mean, components, linear.gains), self.radius)
 
 
 TRAINABLE: dict[type, type] = {

@@ -6,6 +6,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from geomstats.geometry.manifold import Manifold
+from sklearn.pipeline import Pipeline
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -20,6 +22,7 @@ from geomstats_pns.learning.reducer import Reducer, most_on_sphere
 from geomstats_pns.learning.report import Report, summarize_pns
 from geomstats_pns.learning.spheres_fit import MAX_ITER, TOL, fit_pns, keep_scores
 from geomstats_pns.outliers.dominant import name_dominant_rows
+from geomstats_pns.spaces.adapter import Adapter
 from geomstats_pns.validation import check_integer
 
 MAX_WIDTH = 4096
@@ -55,6 +58,13 @@ class PaperFrames(Nested):
         self.pca_dim = pca_dim
         self.random_state = random_state
         self.verbose = verbose
+
+    def _read(self, X: Any, sample_weight: Any) -> Sample:
+        if isinstance(self.n_components, Manifold | Adapter | Pipeline):
+            raise TypeError(
+                f"The first argument is a count. Write {type(self).__name__}(space=...)."
+            )
+        return super()._read(X, sample_weight)
 
     def _fit_all_levels(self, sample: Sample) -> Record:
         if (width := sample.unit.width) > MAX_WIDTH:

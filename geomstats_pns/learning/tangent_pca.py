@@ -59,7 +59,7 @@ class TangentPCA(Straight, Reducer):
     n_components_, n_samples_, noise_variance_, n_iter_
         As in :class:`PCA`.
     components_, mean_
-        Tangent vectors, as flat rows: reshape them to ``space.shape``.
+        Tangent vectors, as flat rows. Those of rotations are changes of a quaternion.
 
     Examples
     --------

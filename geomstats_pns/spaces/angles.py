@@ -34,7 +34,12 @@ _ANGLE_PAIRS = [
     ("el elev elevation alt altitude", "az azimuth"),
 ]
 _PLACE_PAIRS = [*_ANGLE_PAIRS, ("north northing", "east easting"), ("y", "x")]
-_PLANE_PAIR = ("dip", "strike dipdir dir direction")
+_PLANE_WORDS = {"dip", "strike", "dipdir"}
+_ANGLE_WORDS = _PLANE_WORDS.union(*(side.split() for pair in _ANGLE_PAIRS for side in pair))
+POLE_OF_A_PLANE = (
+    "The pole of a plane has the trend dipdir + 180, which is strike - 90 by the right-hand rule, "
+    "and the plunge 90 - dip."
+)
 
 
 def period_of(unit: Any, default: str) -> float:
@@ -94,13 +99,11 @@ def range_middles(low: np.ndarray, high: np.ndarray, period: float, start: Any) 
     return np.where(has_room, np.where(overhang <= rounding, nudged, elsewhere), middles)
 
 
-def _places_named(
-    names: list[str], known: list[tuple[str, str]] = _PLACE_PAIRS
-) -> list[tuple[int, int]]:
+def _places_named(names: list[str]) -> list[tuple[int, int]]:
     """Return each pair of columns that is named as a latitude and its longitude."""
     words = [set(words_of(name)) for name in names]
     pairs = []
-    for pair in known:
+    for pair in _PLACE_PAIRS:
         latitudes, longitudes = (
             [column for column, each in enumerate(words) if each.intersection(side.split())]
             for side in pair
@@ -112,7 +115,7 @@ def _places_named(
 
 def are_two_angles(names: list[str]) -> bool:
     """Tell whether two columns are named as angles, such as a trend and a plunge."""
-    return len(names) == 2 and bool(_places_named(names, [*_ANGLE_PAIRS, _PLANE_PAIR]))
+    return len(names) == 2 and all(_ANGLE_WORDS.intersection(words_of(name)) for name in names)
 
 
 def latitude_column_if_named(names: list[str]) -> int | None:
@@ -130,6 +133,11 @@ def latitude_column(names: list[str]) -> int:
         raise ValueError(
             f"A place has two columns, but X also has {quoted(rest)}. "
             f"Pass X[{[names[column] for column in sorted(pairs[0])]}]."
+        )
+    if any(_PLANE_WORDS.intersection(words_of(name)) for name in names):
+        raise ValueError(
+            f"The columns {quoted(names)} seem to give planes. Pass their poles, as columns named "
+            f"trend and plunge. {POLE_OF_A_PLANE}"
         )
     raise ValueError(
         f"The names {quoted(names)} do not tell a latitude from a longitude. Pass two columns, "

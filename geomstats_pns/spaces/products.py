@@ -17,6 +17,8 @@ from geomstats_pns.geometry.maps import Map
 from geomstats_pns.geometry.product import ProductMap, counts_up
 from geomstats_pns.validation import as_points, check_finite
 
+_LEAST_POSITIVE = 1e-12
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers(Geometry):
@@ -32,10 +34,9 @@ class Numbers(Geometry):
         """Changes of a positive number are shown as ratios."""
         return "ratios" if self.are_positive else "numbers"
 
-    @property
-    def has_nearest(self) -> bool:
-        """No positive number is nearest to a negative one."""
-        return not self.are_positive
+    def nearest(self, rows: np.ndarray) -> np.ndarray:
+        """Lift numbers that should be positive to just above zero, as geomstats does."""
+        return np.where(rows > 0, rows, _LEAST_POSITIVE) if self.are_positive else rows
 
     def check_copies(self, points: Array, first_row: int, columns: np.ndarray) -> None:
         """Refuse a number that should be positive and is not."""
@@ -127,8 +128,15 @@ class Product(Geometry):
 
     @property
     def has_nearest(self) -> bool:
-        """Whether every factor can measure a mixture as it is."""
+        """Whether every factor has, without a call of geomstats."""
         return not self.runs_metric and all(stack.geometry.has_nearest for stack in self.stacks)
+
+    def nearest(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows with each factor's columns moved to that factor."""
+        moved = np.empty_like(rows)
+        for stack in self.stacks:
+            moved[:, stack.columns] = stack.geometry.nearest(stack.points(rows))
+        return moved
 
     @cached_property
     def _columns(self) -> np.ndarray:

@@ -130,8 +130,9 @@ def product_of(space: Any, block_weights: Any = None) -> Geometry:
 def _single(space: Any) -> Geometry:
     if not isinstance(space, Manifold):
         raise TypeError(
-            f"A list must hold geomstats manifolds, whose widths are known; got {space!r}. Apply "
-            "an adapter to its own columns first, and list the Hypersphere that it leads to."
+            f"A list must hold geomstats manifolds, whose widths are known; got {space!r}. List "
+            "PreShapeSpace for landmarks, and SpecialOrthogonal(3) for rotation matrices. Apply "
+            "any other adapter to its columns first, and list the Hypersphere that it leads to."
         )
     if takes_unit_rows(space):
         return Sphere(int(space.dim) + 1, must_be_unit=True)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from geomstats.geometry.manifold import Manifold
+from scipy.spatial.transform import Rotation
 
 from geomstats_pns import backend
 from geomstats_pns.backend import Array
@@ -181,6 +182,8 @@ class Rotations(Axes):
 
     def read(self, X: Any) -> Array:
         """Return rotations as flat rows."""
+        if isinstance(X, Rotation) and self.width != 9:
+            return self.chart.inverse(np.atleast_2d(X.as_quat()))
         array = as_samples(X)
         given = tuple(array.shape)
         if given[1:] not in (_MATRIX_SHAPES if self.width == 9 else [self.shape]):
@@ -311,7 +314,7 @@ class RotationToSphere(Adapter):
         if shape == (4,):
             _check_scalar_place(column_names(X) or [], self.scalar_first)
         geometry = rotations_of(shape, bool(self.scalar_first))
-        return geometry, geometry.read(array)
+        return geometry, geometry.read(X if isinstance(X, Rotation) else array)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return ``x``, ``y``, ``z`` and ``w``. Any ``input_features`` must be those of ``fit``."""

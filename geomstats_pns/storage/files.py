@@ -176,13 +176,14 @@ def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     arrays = {}
     with zipfile.ZipFile(file) as archive:
         # Nothing is compressed, so a file cannot hold more than its own size.
-        if sum(each.file_size for each in archive.infolist()) > os.fstat(file.fileno()).st_size:
+        n_bytes = os.fstat(file.fileno()).st_size
+        if sum(each.file_size for each in archive.infolist()) > n_bytes:
             raise ValueError("its entries are larger than the file")
         if (name := archive.testzip()) is not None:
             raise ValueError(f"{name} fails its checksum")
         for entry in archive.infolist():
             with archive.open(entry) as member:
-                arrays[entry.filename.removesuffix(".npy")] = _read_array(member, entry.file_size)
+                arrays[entry.filename.removesuffix(".npy")] = _read_array(member, n_bytes)
     header = json.loads(arrays.pop("header").item())
     if header["format"] != FORMAT:
         raise ValueError(f"the format is {header['format']}")
@@ -190,7 +191,7 @@ def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 
 def _read_array(member: IO[bytes], n_bytes: int) -> np.ndarray:
-    """Read an entry, if the shape that it claims fits in its bytes."""
+    """Read an entry, if its shape fits in the file's bytes. One without rows must fit a row."""
     np.lib.format.read_magic(member)
     shape, _, dtype = np.lib.format.read_array_header_1_0(member)
     if math.prod(max(size, 1) for size in shape) * dtype.itemsize > n_bytes:

@@ -1,7 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from geomstats.geometry.euclidean import Euclidean
+from geomstats.geometry.positive_reals import PositiveReals
 from geomstats.geometry.pre_shape import PreShapeSpace
+from geomstats.geometry.product_manifold import ProductManifold
 from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 from scipy.spatial.transform import Rotation
 from sklearn import decomposition
@@ -152,3 +155,11 @@ def test_uniform_axes_and_rotations_have_no_winner(rng):
     assert compare(rotations, SpecialOrthogonal(3), **options).looks_uniform
     assert compare(rotations[:, 0], AxisToSphere(), **options).looks_uniform
     assert not compare(rotations[:, 0] * [3, 1, 1], AxisToSphere(), **options).looks_uniform
+
+
+def test_a_product_with_a_positive_number_is_compared_with_euclidean_pca(rng):
+    sizes = np.exp(rng.normal(0, 2, (40, 1)))
+    X = np.hstack([sizes, sizes + rng.normal(size=(40, 2)) + [5, 0]])
+    table = compare(X, ProductManifold([PositiveReals(), Euclidean(2)], point_ndim=1), 1).table
+    assert "Euclidean PCA" in table.to_string()
+    assert np.isfinite(table.select_dtypes("number").iloc[:, :2].to_numpy()).all()

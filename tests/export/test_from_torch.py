@@ -3,10 +3,23 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.transform import Rotation
 from sklearn.pipeline import make_pipeline
 
-from geomstats_pns import PNS, LatLonToSphere, TorusPCA, from_torch, load, save, to_onnx, to_torch
+from geomstats_pns import (
+    PNS,
+    IntrinsicPNS,
+    LatLonToSphere,
+    RotationToSphere,
+    TorusPCA,
+    from_torch,
+    load,
+    save,
+    to_onnx,
+    to_torch,
+)
 from geomstats_pns.plotting import plot_biplot, plot_scree
+from geomstats_pns.util import make_nested_spheres
 from tests.export.models import CASES, REDUCERS, angles, fitted, places, points
 from tests.samples import close
 
@@ -125,3 +138,19 @@ def test_other_modules_and_a_diverged_layer_are_refused():
     next(layer.parameters()).data[0] = torch.nan
     with pytest.raises(ValueError, match="diverged"):
         from_torch(layer)
+
+
+@pytest.mark.parametrize("trainable", [False, True])
+def test_a_checkpoint_of_rotations_without_a_radius_keeps_its_half_angles(trainable):
+    rows = torch.tensor(Rotation.from_rotvec(points()[:, :3] / 3).as_quat())
+    layer = to_torch(PNS(RotationToSphere(), 2).fit(rows.numpy()), trainable=trainable)
+    whole = layer(rows)
+    layer.load_state_dict({key: x for key, x in layer.state_dict().items() if "sphere_" not in key})
+    close(layer(rows), whole / 2, 1e-15)
+
+
+def test_a_wide_model_without_its_training_rows_loads(tmp_path):
+    rows = make_nested_spheres(100, radii=[1.2] * 20, random_state=0)
+    model = from_torch(to_torch(IntrinsicPNS(1).fit(rows)))
+    save(model, tmp_path / "model.npz")
+    close(load(tmp_path / "model.npz").transform(rows), model.transform(rows), 0)

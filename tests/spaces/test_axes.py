@@ -1,6 +1,7 @@
 """An axis is a line, so nothing may depend on the sign of a row."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial.transform import Rotation
@@ -163,3 +164,9 @@ def test_a_fold_axis_is_reported_and_drawn_as_a_trend_and_plunge(axis, as_space)
     if as_space:
         assert (model.inverse_transform(model.transform(poles))[:, 1] >= 0).all()
         assert "toward" in repr(model.summary())
+
+
+@pytest.mark.parametrize("names", [["dip_direction", "dip"], ["azimuth", "plunge"]])
+def test_any_two_names_of_angles_are_no_vector(names):
+    with pytest.raises(ValueError, match="seem to be angles"):
+        AxisToSphere().fit(pd.DataFrame([[10, 20], [30, 25], [50, 40]], columns=names))

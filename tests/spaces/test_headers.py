@@ -15,7 +15,7 @@ WIDE = pd.DataFrame(LANDMARKS.reshape(9, -1), columns=NAMES)
 
 @pytest.mark.parametrize(
     "names",
-    [("melon", "pear"), ("lat", "depth"), ("dipdir", "dip"), ("lon_y", "lat_x"), ("ra", "inc")],
+    [("melon", "pear"), ("lat", "depth"), ("lon_y", "lat_x"), ("ra", "inc")],
 )
 def test_unknown_names_need_an_order(names):
     frame = pd.DataFrame(PLACES, columns=names)

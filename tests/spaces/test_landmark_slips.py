@@ -68,3 +68,18 @@ def test_baselines_pixels_and_joints_that_bend_both_ways_are_no_slips(rng):
     arms[:, 2] = np.c_[np.cos(bend), np.sin(bend)]
     for clean in X - X[:, :1], (X / 10).round(), arms, rng.normal(size=(60, 3, 2)):
         ShapeToSphere().fit(clean)
+
+
+@pytest.mark.parametrize(("n_landmarks", "n_coded"), [(8, 28), (4, 15)])
+def test_a_code_is_named_in_nearly_all_specimens_and_among_few_landmarks(n_landmarks, n_coded, rng):
+    X = specimens(rng, 2)[:, :n_landmarks]
+    X[:n_coded, 2] = -999
+    with pytest.warns(OutlierWarning, match=f"has -999 for every coordinate in {n_coded} spec"):
+        ShapeToSphere().fit(X)
+
+
+def test_a_pixel_on_the_diagonal_is_not_named_along_with_a_code(rng):
+    X = rng.normal([[10, 10], [60, 12], [62, 50], [35, 70], [8, 48]], 0.5, (40, 5, 2)).round()
+    X[:10, 3] = -999
+    with pytest.warns(OutlierWarning, match="has -999 for every coordinate in 10 specimens"):
+        ShapeToSphere().fit(X)

@@ -46,8 +46,7 @@ def test_scipy_rotations_are_matrices_and_one_is_one_row(rng):
     found, expected = (gp.compare(each, space, 1).table for each in (turns, turns.as_matrix()))
     pd.testing.assert_series_equal(found["test_error"], expected["test_error"])
     assert space.fit(turns).transform(turns[0]).shape == (1, 4)
-    with pytest.raises(ValueError, match=r"shape \(1, 3, 3\)"):
-        gp.RotationToSphere(rotvec=True).fit(turns.as_rotvec()).transform(turns[0])
+    assert gp.RotationToSphere(rotvec=True).fit(turns).transform(turns[0]).shape == (1, 4)
 
 
 def test_a_trend_and_a_plunge_are_no_vector():

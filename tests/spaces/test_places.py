@@ -99,6 +99,8 @@ def test_the_gradient_is_finite_at_a_pole(torch):
         ({}, [[10, 20], [np.nan, 0]], "Row 1 of X contains NaN"),
         ({}, np.ones((2, 3)), "Pass two columns"),
         ({}, pd.DataFrame(PLACES, columns=["lat1", "lat2"]), "do not tell a latitude"),
+        ({}, pd.DataFrame(PLACES, columns=["dipdir", "dip"]), "planes. Pass their poles"),
+        ({}, pd.DataFrame(PLACES, columns=["Strike", "Dip"]), "planes. Pass their poles"),
         ({"unit": "deg"}, PLACES, "unit must be"),
         ({"order": "xy"}, PLACES, "order must be"),
     ],

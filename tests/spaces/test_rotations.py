@@ -7,7 +7,17 @@ from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 from numpy.testing import assert_array_equal
 from scipy.spatial.transform import Rotation
 
-from geomstats_pns import PNS, FrechetMean, RotationToSphere, TangentPCA, compare, load, save
+from geomstats_pns import (
+    PNS,
+    ExtrinsicPNS,
+    FrechetMean,
+    IntrinsicPNS,
+    RotationToSphere,
+    TangentPCA,
+    compare,
+    load,
+    save,
+)
 from geomstats_pns.backend import to_backend, to_host
 from tests.samples import close
 
@@ -143,3 +153,21 @@ def test_new_rows_must_have_the_form_of_the_fit():
         adapter.transform(QUATERNIONS)
     with pytest.raises(ValueError, match=r"X\[None\]"):
         adapter.transform(MATRICES[0])
+
+
+@forms
+def test_scipys_rotations_are_read_in_the_form_of_the_fit(adapter, X):
+    model = PNS(adapter, 2).fit(X)
+    close(model.transform(ROTATIONS), model.transform(X), 1e-12)
+
+
+@pytest.mark.parametrize("space", [RotationToSphere(rotvec=True), SpecialOrthogonal(3, "vector")])
+def test_scipys_rotations_come_back_as_vectors_if_the_space_has_those(space):
+    mean = FrechetMean(space).fit(ROTATIONS).estimate_
+    close(mean, FrechetMean(space).fit(ROTATIONS.as_rotvec()).estimate_, 1e-12)
+
+
+@pytest.mark.parametrize("kind", [IntrinsicPNS, ExtrinsicPNS])
+def test_a_space_in_place_of_the_count_is_named(kind):
+    with pytest.raises(TypeError, match=r"PNS\(space="):
+        kind(SpecialOrthogonal(3)).fit(MATRICES)

@@ -20,7 +20,7 @@ from geomstats_pns.geometry.maps import Map, forward_through, is_unit
 from geomstats_pns.geometry.product import ChainMap
 from geomstats_pns.geometry.sphere import tie_breaker, turn_toward
 from geomstats_pns.spaces.adapter import Adapter
-from geomstats_pns.spaces.angles import are_two_angles
+from geomstats_pns.spaces.angles import POLE_OF_A_PLANE, are_two_angles
 from geomstats_pns.spaces.axes.centers import axis_dist, axis_mean, choose_side
 from geomstats_pns.spaces.places import LatLonMap
 from geomstats_pns.spaces.sphere import Chained, MappedSphere
@@ -230,9 +230,8 @@ class AxisToSphere(Adapter):
         if are_two_angles(names):
             raise ValueError(
                 f"The columns {names} seem to be angles, and AxisToSphere takes vectors. For a "
-                "trend and plunge, use make_pipeline(LatLonToSphere(), AxisToSphere()); the pole "
-                "of a plane has the trend dipdir + 180 and the plunge 90 - dip. If they are the "
-                "components of vectors, pass np.asarray(X)."
+                "trend and plunge, use make_pipeline(LatLonToSphere(), AxisToSphere()). "
+                f"{POLE_OF_A_PLANE} If they are the components of vectors, pass np.asarray(X)."
             )
         rows = as_rows(X, min_columns=2, lazy=True)
         return Axes(AxisMap(np.eye(1, rows.shape[1])[0])), rows

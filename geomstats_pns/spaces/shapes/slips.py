@@ -12,7 +12,7 @@ from geomstats_pns.spaces.shapes.procrustes import (
 )
 from geomstats_pns.spaces.shapes.reading import name_specimens
 
-# A specimen with a code lies this many times as far from the mean as is usual.
+# A specimen with a code lies this many times as far from the mean as without it, and as is usual.
 _MISSHAPEN = 3.0
 # One that clearly has a hand lies this many times as far from the mean of the other hand.
 _CLEAR = 2.0
@@ -38,15 +38,15 @@ def find_slips(rows: np.ndarray, numbers: np.ndarray, ambient_dim: int, reflect:
         messages.append(
             f"Mirrored, {name_specimens(numbers[is_mirrored])} (counting from 0) would fit the "
             "others far better, so the side will count as the main difference of shape. To pool "
-            "left and right, use ShapeToSphere(reflect=True)."
+            "left and right, use ShapeToSphere(reflect=True), or negate x in those specimens."
         )
     return messages
 
 
-def _coded(rows: np.ndarray, ambient_dim: int) -> tuple[np.ndarray, np.ndarray]:
+def _coded(rows: np.ndarray, ambient_dim: int) -> tuple[np.ndarray, list[float]]:
     """Mark the specimens with a code such as (-1, -1), and return the codes.
 
-    A code is a value that recurs in all coordinates of the very landmark that distorts a specimen.
+    A code is a value that recurs in all coordinates of the very landmarks that distort specimens.
     """
     landmarks = as_landmarks(rows, ambient_dim)
     values = landmarks[..., 0]
@@ -54,25 +54,29 @@ def _coded(rows: np.ndarray, ambient_dim: int) -> tuple[np.ndarray, np.ndarray]:
     # A baseline puts a landmark at the origin in every specimen.
     baseline = np.flatnonzero(is_level.all(axis=0))
     is_level[:, baseline] = values[:, baseline] != np.median(values[:, baseline], axis=0)
-    is_level[is_level] = _recurs(values[is_level])
-    is_suspect, codes = is_level.any(axis=1), np.empty(0)
-    if is_suspect.any() and (~is_suspect).sum() >= _FEWEST:
-        mean = _mean_of_either_hand(rows[~is_suspect], ambient_dim)
-        aligned = align(to_preshapes(rows, ambient_dim), mean, ambient_dim, True)
-        offsets = np.linalg.norm(as_landmarks(aligned - mean, ambient_dim), axis=-1)
-        distances, worst = (
-            np.linalg.norm(offsets, axis=1),
-            (np.arange(len(rows)), offsets.argmax(1)),
-        )
-        is_misshapen = distances > _MISSHAPEN * np.median(distances[~is_suspect])
-        found = values[worst][is_misshapen & is_level[worst]]
-        codes = np.unique(found[_recurs(found)])
+    levels, counts = np.unique(values[is_level], return_counts=True)
+    is_level &= np.isin(values, levels[counts > 1])
+    is_clean, codes = ~is_level.any(axis=1), []
+    if is_level.any() and is_clean.sum() > 1:
+        mean = as_landmarks(_mean_of_either_hand(rows[is_clean], ambient_dim), ambient_dim)
+        without = _misfits(landmarks, mean, ~is_level)
+        limits = _MISSHAPEN * without.clip(np.median(without[is_clean]))
+        for value in levels[counts > 1]:
+            at = (is_level & (values == value)).any(axis=1)
+            misfits = _misfits(landmarks[at], mean, ~is_level[at] | (values[at] == value))
+            if (misfits > limits[at]).sum() > 1:
+                codes.append(value)
     return (is_level & np.isin(values, codes)).any(axis=1), codes
 
 
-def _recurs(values: np.ndarray) -> np.ndarray:
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return counts[places] > 1
+def _misfits(landmarks: np.ndarray, mean: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """Return each specimen's Procrustes distance from a mean of either hand, by some landmarks."""
+    kept = is_kept[..., None]
+    shares = kept / kept.sum(axis=1, keepdims=True).clip(1)
+    own, usual = (kept * (each - shares.mT @ each) for each in (landmarks, mean))
+    sizes = np.linalg.matrix_norm(own) * np.linalg.matrix_norm(usual)
+    cosines = np.linalg.svdvals(own.mT @ usual).sum(axis=1) / np.where(sizes > 0, sizes, 1)
+    return np.sqrt((1 - cosines**2).clip(np.finfo(np.float32).eps))
 
 
 def _mirrored(rows: np.ndarray, ambient_dim: int) -> np.ndarray:
