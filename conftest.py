@@ -40,3 +40,12 @@ def _close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture
+def geomstats_tangent_pca(monkeypatch):
+    """Return the class, which imports a helper that scikit-learn 1.10 no longer has."""
+    monkeypatch.setattr("sklearn.utils.extmath.stable_cumsum", np.cumsum, raising=False)
+    from geomstats.learning.pca import TangentPCA
+
+    return TangentPCA

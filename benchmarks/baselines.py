@@ -11,7 +11,7 @@ import numpy as np
 from geomstats.geometry.hypersphere import Hypersphere
 from geomstats.geometry.pre_shape import PreShapeSpace
 from geomstats.learning.frechet_mean import FrechetMean as GeomstatsMean
-from geomstats.learning.pca import TangentPCA as GeomstatsTangentPCA
+from geomstats_pca import TangentPCA as GeomstatsTangentPCA
 from samples import arcs, cloud, on_device
 from scipy.stats import special_ortho_group
 from sklearn import decomposition

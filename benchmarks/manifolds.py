@@ -20,7 +20,7 @@ from geomstats.geometry.poincare_ball import PoincareBall
 from geomstats.geometry.spd_matrices import SPDMatrices
 from geomstats.geometry.special_orthogonal import SpecialOrthogonal
 from geomstats.learning.frechet_mean import FrechetMean as TheirMean
-from geomstats.learning.pca import TangentPCA as TheirPCA
+from geomstats_pca import TangentPCA as TheirPCA
 from timing import best_time, print_table
 
 from geomstats_pns import FrechetMean, TangentPCA

@@ -99,9 +99,9 @@ def test_scikit_learns_pca_has_the_errors_of_ours_even_if_it_overwrites_its_inpu
 
 
 @pytest.mark.skipif(backend.USES_TORCH, reason="geomstats' TangentPCA fails on this backend")
-def test_geomstats_tangent_pca_has_nearly_the_errors_of_ours():
-    theirs = pytest.importorskip("geomstats.learning.pca", exc_type=ImportError).TangentPCA
-    table = compare(POINTS, n_components=1, methods=[theirs(Hypersphere(4)), TangentPCA()]).table
+def test_geomstats_tangent_pca_has_nearly_the_errors_of_ours(geomstats_tangent_pca):
+    theirs = geomstats_tangent_pca(Hypersphere(4))
+    table = compare(POINTS, n_components=1, methods=[theirs, TangentPCA()]).table
     assert list(table["method"]) == ["geomstats TangentPCA", "TangentPCA"]
     assert table["test_error"][0] == pytest.approx(table["test_error"][1], rel=0.01)
 

@@ -16,11 +16,10 @@ both = pytest.mark.parametrize("kind", [TangentPCA, ExactPGA])
 
 
 @pytest.mark.skipif(backend.USES_TORCH, reason="geomstats' TangentPCA fails on this backend")
-def test_agrees_with_geomstats_at_the_same_base_point():
-    theirs = pytest.importorskip("geomstats.learning.pca", exc_type=ImportError).TangentPCA
+def test_agrees_with_geomstats_at_the_same_base_point(geomstats_tangent_pca):
     points = cluster(80, 5, 0.3, thinnest=0.3)
     ours = TangentPCA(Hypersphere(4), 3).fit(points, base_point=points[0])
-    theirs = theirs(Hypersphere(4), 3).fit(points, base_point=points[0])
+    theirs = geomstats_tangent_pca(Hypersphere(4), 3).fit(points, base_point=points[0])
     close(ours.explained_variance_, theirs.explained_variance_, 1e-10)
     close(abs(ours.transform(points)), abs(theirs.transform(points)), 1e-7)
 
