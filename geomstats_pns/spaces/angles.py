@@ -35,7 +35,7 @@ _ANGLE_PAIRS = [
 ]
 _PLACE_PAIRS = [*_ANGLE_PAIRS, ("north northing", "east easting"), ("y", "x")]
 _PLANE_WORDS = {"dip", "strike", "dipdir"}
-_ANGLE_WORDS = _PLANE_WORDS.union(*(side.split() for pair in _ANGLE_PAIRS for side in pair))
+_ANGLE_WORDS = {word for pair in _ANGLE_PAIRS for side in pair for word in side.split()}
 POLE_OF_A_PLANE = (
     "The pole of a plane has the trend dipdir + 180, which is strike - 90 by the right-hand rule, "
     "and the plunge 90 - dip."
@@ -113,9 +113,14 @@ def _places_named(names: list[str]) -> list[tuple[int, int]]:
     return pairs
 
 
+def _name_planes(names: list[str]) -> bool:
+    return any(_PLANE_WORDS.intersection(words_of(name)) for name in names)
+
+
 def are_two_angles(names: list[str]) -> bool:
     """Tell whether two columns are named as angles, such as a trend and a plunge."""
-    return len(names) == 2 and all(_ANGLE_WORDS.intersection(words_of(name)) for name in names)
+    are_angles = (_ANGLE_WORDS.intersection(words_of(name)) for name in names)
+    return len(names) == 2 and (all(are_angles) or _name_planes(names))
 
 
 def latitude_column_if_named(names: list[str]) -> int | None:
@@ -134,7 +139,7 @@ def latitude_column(names: list[str]) -> int:
             f"A place has two columns, but X also has {quoted(rest)}. "
             f"Pass X[{[names[column] for column in sorted(pairs[0])]}]."
         )
-    if any(_PLANE_WORDS.intersection(words_of(name)) for name in names):
+    if _name_planes(names):
         raise ValueError(
             f"The columns {quoted(names)} seem to give planes. Pass their poles, as columns named "
             f"trend and plunge. {POLE_OF_A_PLANE}"

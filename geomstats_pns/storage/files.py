@@ -183,17 +183,20 @@ def _read(file: BinaryIO) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
             raise ValueError(f"{name} fails its checksum")
         for entry in archive.infolist():
             with archive.open(entry) as member:
-                arrays[entry.filename.removesuffix(".npy")] = _read_array(member, n_bytes)
+                array = _read_array(member, entry.file_size, n_bytes)
+            arrays[entry.filename.removesuffix(".npy")] = array
     header = json.loads(arrays.pop("header").item())
     if header["format"] != FORMAT:
         raise ValueError(f"the format is {header['format']}")
     return header, arrays
 
 
-def _read_array(member: IO[bytes], n_bytes: int) -> np.ndarray:
-    """Read an entry, if its shape fits in the file's bytes. One without rows must fit a row."""
+def _read_array(member: IO[bytes], entry_bytes: int, file_bytes: int) -> np.ndarray:
+    """Read an entry, if the shape that it claims fits in its bytes."""
     np.lib.format.read_magic(member)
     shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+    # An empty array has no bytes of its own, so the file must vouch for its width.
+    n_bytes = entry_bytes if all(shape) else file_bytes
     if math.prod(max(size, 1) for size in shape) * dtype.itemsize > n_bytes:
         raise ValueError(f"an entry is too short for its shape, {shape}")
     member.seek(0)

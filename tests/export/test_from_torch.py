@@ -11,6 +11,7 @@ from geomstats_pns import (
     IntrinsicPNS,
     LatLonToSphere,
     RotationToSphere,
+    TangentPCA,
     TorusPCA,
     from_torch,
     load,
@@ -154,3 +155,9 @@ def test_a_wide_model_without_its_training_rows_loads(tmp_path):
     model = from_torch(to_torch(IntrinsicPNS(1).fit(rows)))
     save(model, tmp_path / "model.npz")
     close(load(tmp_path / "model.npz").transform(rows), model.transform(rows), 0)
+
+
+def test_a_trainable_tangent_pca_of_rotations_is_not_taken_for_whitened():
+    rows = Rotation.from_rotvec(points()[:, :3] / 3).as_quat()
+    layer = to_torch(TangentPCA(RotationToSphere(), 2).fit(rows), trainable=True)
+    close(layer.steps[-1].as_map().score_gains, np.ones(2), 0)

@@ -124,22 +124,27 @@ def changed(**members):
 
 
 @pytest.mark.parametrize(
-    ("chart", "width", "message"),
+    ("chart", "width", "error", "message"),
     [
-        (Halved(), 3, "must return unit vectors"),
-        (changed(widths=(3, 4))(), 3, r"gave shape \(10, 3\), but widths is \(3, 4\)"),
-        (changed(widths=lambda _: (3, 3))(), 3, "widths are a property"),
-        (changed(__init__=lambda self, level: None)(1), 3, "with no __init__"),
-        (changed(accepts=lambda _, rows: rows > 0)(), 3, "one boolean for each row"),
-        (changed(inverse=lambda _, points: points[:, :3])(), 3, "also take a single row"),
-        (Forgetful(), 3, "inverse must return rows that forward takes"),
-        (Forgetful(), 4, "X has 4 columns"),
-        (None, 3, "must return a Map"),
+        (Halved(), 3, ValueError, "must return unit vectors"),
+        (changed(widths=(3, 4))(), 3, ValueError, r"gave shape \(10, 3\), but widths is \(3, 4\)"),
+        (changed(widths=lambda _: (3, 3))(), 3, TypeError, "widths are a property"),
+        (changed(__init__=lambda self, level: None)(1), 3, TypeError, "with no __init__"),
+        (changed(accepts=lambda _, rows: rows > 0)(), 3, TypeError, "one boolean for each row"),
+        (
+            changed(inverse=lambda _, points: points[:, :3])(),
+            3,
+            ValueError,
+            "also take a single row",
+        ),
+        (Forgetful(), 3, ValueError, "inverse must return rows that forward takes"),
+        (Forgetful(), 4, ValueError, "X has 4 columns"),
+        (None, 3, TypeError, "must return a Map"),
     ],
 )
-def test_a_new_kinds_mistakes_are_named(chart, width, message, rng):
+def test_a_new_kinds_mistakes_are_named(chart, width, error, message, rng):
     kind = type("Own", (Adapter,), {"learn": lambda *_: chart})
-    with pytest.raises((ValueError, TypeError), match=message):
+    with pytest.raises(error, match=message):
         kind().fit(rng.random((10, width)))
 
 

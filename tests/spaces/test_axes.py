@@ -166,7 +166,9 @@ def test_a_fold_axis_is_reported_and_drawn_as_a_trend_and_plunge(axis, as_space)
         assert "toward" in repr(model.summary())
 
 
-@pytest.mark.parametrize("names", [["dip_direction", "dip"], ["azimuth", "plunge"]])
+@pytest.mark.parametrize(
+    "names", [["dip_direction", "dip"], ["direction", "dip"], ["azimuth", "plunge"]]
+)
 def test_any_two_names_of_angles_are_no_vector(names):
     with pytest.raises(ValueError, match="seem to be angles"):
         AxisToSphere().fit(pd.DataFrame([[10, 20], [30, 25], [50, 40]], columns=names))

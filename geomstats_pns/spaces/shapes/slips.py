@@ -61,8 +61,9 @@ def _coded(rows: np.ndarray, ambient_dim: int) -> tuple[np.ndarray, list[float]]
         mean = as_landmarks(_mean_of_either_hand(rows[is_clean], ambient_dim), ambient_dim)
         without = _misfits(landmarks, mean, ~is_level)
         limits = _MISSHAPEN * without.clip(np.median(without[is_clean]))
+        specimens, found = is_level.nonzero()[0], values[is_level]
         for value in levels[counts > 1]:
-            at = (is_level & (values == value)).any(axis=1)
+            at = np.unique(specimens[found == value])
             misfits = _misfits(landmarks[at], mean, ~is_level[at] | (values[at] == value))
             if (misfits > limits[at]).sum() > 1:
                 codes.append(value)
